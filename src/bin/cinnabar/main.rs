@@ -1,0 +1,32 @@
+//! The `cinnabar` program: flags, logging, signals and the allocator around the library's server.
+
+mod flags;
+mod log;
+mod signals;
+
+use std::{error::Error, process::ExitCode};
+
+use cinnabar::{Config, Server};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    match serve() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("cinnabar: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn serve() -> Result<(), Box<dyn Error>> {
+    let config = Config::from_args(flags::read())?;
+    log::start(&config);
+    tracing::info!("Cinnabar {} is starting", env!("CARGO_PKG_VERSION"));
+    let signals = signals::catch()?;
+    let server = Server::start(config)?;
+    signals.forward_to(server.stopper())?;
+    Ok(server.wait()?)
+}

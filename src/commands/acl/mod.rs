@@ -1,0 +1,5 @@
+//! ACL: users and their permissions.
+
+use super::prelude::*;
+
+pub const FAMILIES: &[&Family] = &[];

@@ -1,0 +1,5 @@
+//! Commands on strings as bits.
+
+use super::prelude::*;
+
+pub const FAMILIES: &[&Family] = &[];

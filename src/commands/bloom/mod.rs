@@ -1,0 +1,5 @@
+//! Commands on Bloom filters.
+
+use super::prelude::*;
+
+pub const FAMILIES: &[&Family] = &[];

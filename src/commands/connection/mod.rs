@@ -1,0 +1,7 @@
+//! Commands about the connection itself.
+
+mod handshake;
+
+use super::prelude::*;
+
+pub const FAMILIES: &[&Family] = &[&handshake::FAMILY];

@@ -1,0 +1,5 @@
+//! Commands on sorted sets as places.
+
+use super::prelude::*;
+
+pub const FAMILIES: &[&Family] = &[];

@@ -1,0 +1,5 @@
+//! Commands on hashes.
+
+use super::prelude::*;
+
+pub const FAMILIES: &[&Family] = &[];

@@ -1,0 +1,5 @@
+//! Commands on strings as HyperLogLog counters.
+
+use super::prelude::*;
+
+pub const FAMILIES: &[&Family] = &[];

@@ -1,0 +1,5 @@
+//! Commands on lists.
+
+use super::prelude::*;
+
+pub const FAMILIES: &[&Family] = &[];

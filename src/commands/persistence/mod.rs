@@ -1,0 +1,5 @@
+//! Commands that save, dump and restore data.
+
+use super::prelude::*;
+
+pub const FAMILIES: &[&Family] = &[];

@@ -1,0 +1,5 @@
+//! Publishing and subscribing.
+
+use super::prelude::*;
+
+pub const FAMILIES: &[&Family] = &[];

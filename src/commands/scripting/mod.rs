@@ -1,0 +1,5 @@
+//! Commands that run Lua.
+
+use super::prelude::*;
+
+pub const FAMILIES: &[&Family] = &[];

@@ -1,0 +1,105 @@
+//! CONFIG: reads and changes settings while the server runs.
+
+use std::collections::BTreeMap;
+
+use crate::{
+    commands::{common::help, prelude::*},
+    config::{SetError, Setting, Trait},
+    engine::Stats,
+    text::Glob,
+};
+
+const ADMIN: &[Flag] = &[Admin, NoScript, Loading, Stale];
+const EVERY_NODE: &[&str] = &["request_policy:all_nodes", "response_policy:all_succeeded"];
+
+pub const FAMILY: Family = Family {
+    group: "server",
+    categories: &[],
+    commands: &[
+        Command::container("config").about(
+            "2.0.0",
+            "That of the subcommand",
+            "Reads and changes settings.",
+        ),
+        Command::new("config|get", -3, get).flags(ADMIN).syntax("parameter...").about(
+            "2.0.0",
+            "O(N) for N settings",
+            "Shows the settings whose names match the patterns.",
+        ),
+        Command::new("config|set", -4, set)
+            .flags(ADMIN)
+            .tips(EVERY_NODE)
+            .syntax("<parameter value>...")
+            .about(
+                "2.0.0",
+                "O(N) for N settings given",
+                "Changes settings: all of them, or none if one is refused.",
+            ),
+        Command::new("config|resetstat", 2, resetstat).flags(ADMIN).tips(EVERY_NODE).about(
+            "2.0.0",
+            "O(1)",
+            "Sets the counters that INFO shows to zero.",
+        ),
+        help::row("config|help", "5.0.0"),
+    ],
+};
+
+fn get(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
+    let values: BTreeMap<_, _> = ctx.config().values().collect();
+    let mut found = BTreeMap::new();
+    for pattern in args.rest() {
+        let lower_case = pattern.to_ascii_lowercase();
+        let glob = Glob::new(&lower_case);
+        for (name, value) in values.iter().filter(|(name, _)| glob.matches(name.as_bytes())) {
+            // A setting that is asked for by name comes back as it was spelled.
+            found.entry(name).or_insert((
+                if glob.literal().is_some() { pattern } else { name.as_bytes() },
+                value,
+            ));
+        }
+    }
+    reply.map(found.len());
+    for (name, value) in found.into_values() {
+        reply.bulk(name);
+        reply.bulk(value);
+    }
+    Ok(())
+}
+
+fn set(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
+    let failure = |name: &str, cause: &str| {
+        Error::from(format!(
+            "ERR CONFIG SET failed (possibly related to argument '{name}') - {cause}"
+        ))
+    };
+    let (mut config, mut seen) = (ctx.config().clone(), Vec::new());
+    for [name, value] in args.pairs().map_err(|_| Error::SYNTAX)? {
+        let name = String::from_utf8_lossy(name);
+        if Setting::find(&name).is_some_and(|setting| setting.traits.contains(&Trait::Fixed)) {
+            return Err(failure(&name, "can't set immutable config"));
+        }
+        if seen.contains(&name.to_lowercase()) {
+            return Err(failure(&name, "duplicate parameter"));
+        }
+        seen.push(name.to_lowercase());
+        config.set(&name, value).map_err(|error| match error {
+            SetError::Unknown => {
+                format!("ERR Unknown option or number of arguments for CONFIG SET - '{name}'")
+                    .into()
+            }
+            SetError::Refused(cause) => failure(&name.to_lowercase(), &cause),
+        })?;
+    }
+    ctx.host.reconfigure(&mut config).map_err(|(name, cause)| failure(name, &cause))?;
+    ctx.engine.config = config;
+    ctx.engine.apply_config();
+    reply.ok();
+    Ok(())
+}
+
+fn resetstat(ctx: &mut Context, _: &mut Args, reply: &mut Reply) -> Result {
+    ctx.engine.stats = Stats::new(ctx.engine.commands.len());
+    ctx.engine.keyspace.state.counters = Default::default();
+    reply.ok();
+    Ok(())
+}

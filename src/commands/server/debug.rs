@@ -1,0 +1,59 @@
+//! DEBUG: tools for tests, behind `enable-debug-command`.
+
+use crate::commands::{common::help, prelude::*};
+
+pub const FAMILY: Family = Family {
+    group: "server",
+    categories: &[],
+    commands: &[Command::new("debug", -2, debug)
+        .flags(&[Admin, NoScript, Loading, Stale, Protected])
+        .about("1.0.0", "That of the subcommand", "Offers tools for testing; see DEBUG HELP.")],
+};
+
+/// Name, syntax, summary and handler. As in Redis, these are not rows of the command table.
+const SUBCOMMANDS: &[(&str, &str, &str, Handler)] = &[
+    (
+        "clock",
+        "FREEZE|RESUME|ADVANCE milliseconds",
+        "Stops, restarts or moves the server's clock.",
+        clock,
+    ),
+    ("help", "", "Lists the subcommands.", list),
+];
+
+fn debug(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
+    let name = args.word()?;
+    let (.., handler) = SUBCOMMANDS
+        .iter()
+        .find(|(known, ..)| name.is(known))
+        .ok_or_else(|| help::unknown_subcommand(args))?;
+    handler(ctx, args, reply)
+}
+
+fn list(_: &mut Context, _: &mut Args, reply: &mut Reply) -> Result {
+    help::write(
+        reply,
+        "debug",
+        SUBCOMMANDS.iter().map(|(name, syntax, summary, _)| (*name, *syntax, *summary)),
+    );
+    Ok(())
+}
+
+fn clock(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
+    match args.rest() {
+        [action] if action.is("FREEZE") || action.is("RESUME") => {
+            ctx.engine.clock.set_frozen(action.is("FREEZE"))
+        }
+        [action, span] if action.is("ADVANCE") => {
+            let span_ms = span.integer_in(0..=i64::MAX, Error::NOT_POSITIVE)?;
+            ctx.engine.clock.advance(span_ms).ok_or(Error::OVERFLOW)?;
+        }
+        _ => return Err(help::unknown_subcommand(args)),
+    }
+    // Inside a transaction, time stands still as always.
+    if ctx.origin == crate::engine::Origin::Client {
+        ctx.engine.read_clock();
+    }
+    reply.ok();
+    Ok(())
+}

@@ -1,0 +1,12 @@
+//! Commands about the server as a whole.
+
+mod config;
+mod databases;
+mod debug;
+mod info;
+mod process;
+
+use super::prelude::*;
+
+pub const FAMILIES: &[&Family] =
+    &[&config::FAMILY, &databases::FAMILY, &debug::FAMILY, &info::FAMILY, &process::FAMILY];

@@ -1,0 +1,55 @@
+//! TIME and SHUTDOWN.
+
+use crate::{commands::prelude::*, engine::Closing};
+
+pub const FAMILY: Family = Family {
+    group: "server",
+    categories: &[],
+    commands: &[
+        Command::new("time", 1, time)
+            .flags(&[Loading, Stale, Fast])
+            .tips(&["nondeterministic_output"])
+            .about("2.6.0", "O(1)", "Tells the server's Unix time in seconds and microseconds."),
+        Command::new("shutdown", -1, shutdown)
+            .flags(&[Admin, NoScript, Loading, Stale, NoMulti, AllowBusy])
+            .syntax("[NOSAVE|SAVE] [NOW] [FORCE] [ABORT]")
+            .about("1.0.0", "O(N) for N keys to save", "Stops the server."),
+    ],
+};
+
+fn time(ctx: &mut Context, _: &mut Args, reply: &mut Reply) -> Result {
+    ctx.engine.clock.synchronize();
+    let micros = ctx.engine.clock.now_micros();
+    reply.array(2);
+    reply.bulk_integer(micros / 1_000_000);
+    reply.bulk_integer(micros % 1_000_000);
+    Ok(())
+}
+
+fn shutdown(ctx: &mut Context, args: &mut Args, _: &mut Reply) -> Result {
+    let options = args.rest();
+    let has = |name: &str| options.iter().any(|option| option.is(name));
+    let is_known = |option: &&[u8]| {
+        ["NOSAVE", "SAVE", "NOW", "FORCE", "ABORT"].iter().any(|name| option.is(name))
+    };
+    let aborts_only = options.iter().all(|option| option.is("ABORT"));
+    if !options.iter().all(is_known)
+        || (has("SAVE") && has("NOSAVE"))
+        || (has("ABORT") && !aborts_only)
+    {
+        return Err(Error::SYNTAX);
+    }
+    if has("ABORT") {
+        return Err(Error::new("ERR No shutdown in progress."));
+    }
+    if let Some(busy) = ctx.engine.busy.as_ref().filter(|_| !has("NOSAVE")) {
+        return Err(busy.clone());
+    }
+    if has("SAVE") {
+        return Err(Error::new("ERR Cinnabar cannot save its data"));
+    }
+    tracing::warn!("A client asked for shutdown");
+    ctx.engine.is_stopping = true;
+    ctx.engine.close_client(ctx.client, Closing::AfterReply);
+    Ok(())
+}

@@ -1,0 +1,5 @@
+//! Commands on sets.
+
+use super::prelude::*;
+
+pub const FAMILIES: &[&Family] = &[];

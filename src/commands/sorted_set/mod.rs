@@ -1,0 +1,5 @@
+//! Commands on sorted sets.
+
+use super::prelude::*;
+
+pub const FAMILIES: &[&Family] = &[];

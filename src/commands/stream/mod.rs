@@ -1,0 +1,5 @@
+//! Commands on streams.
+
+use super::prelude::*;
+
+pub const FAMILIES: &[&Family] = &[];

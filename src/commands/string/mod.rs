@@ -1,0 +1,13 @@
+//! Commands on strings.
+
+mod counter;
+mod edit;
+mod get;
+mod options;
+mod set;
+
+pub use edit::check_string_len;
+
+use super::prelude::*;
+
+pub const FAMILIES: &[&Family] = &[&counter::FAMILY, &edit::FAMILY, &get::FAMILY, &set::FAMILY];

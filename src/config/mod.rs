@@ -1,0 +1,128 @@
+//! The settings: one table that serves the config file, the flags and CONFIG.
+
+mod foreign;
+mod source;
+mod syntax;
+mod table;
+mod values;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+pub use source::ConfigError;
+pub use table::{Config, SETTINGS};
+use tracing::level_filters::LevelFilter;
+pub use values::*;
+
+/// One row of the table.
+pub struct Setting {
+    /// The field of [`Config`]; the setting's name has dashes for its underscores.
+    field: &'static str,
+    pub help: &'static str,
+    pub default: &'static str,
+    pub traits: &'static [Trait],
+    takes_several_words: bool,
+    assign: fn(&mut Config, &[u8]) -> Result<(), String>,
+    show: fn(&Config) -> Vec<u8>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trait {
+    /// CONFIG SET cannot change it.
+    Fixed,
+    /// An older name that works as well.
+    Alias(&'static str),
+}
+
+impl Setting {
+    pub fn find(name: &str) -> Option<&'static Self> {
+        SETTINGS
+            .iter()
+            .find(|setting| setting.names().any(|known| known.eq_ignore_ascii_case(name)))
+    }
+
+    pub fn name(&self) -> String {
+        self.field.replace('_', "-")
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = String> {
+        let aliases = self.traits.iter().filter_map(|each| match each {
+            Trait::Alias(alias) => Some((*alias).to_owned()),
+            _ => None,
+        });
+        std::iter::once(self.name()).chain(aliases)
+    }
+}
+
+/// What a [`Config`] remembers beside the values of its settings.
+#[derive(Clone, Default)]
+struct Given {
+    /// The fields that were set, whether or not to their defaults.
+    fields: BTreeSet<&'static str>,
+    /// Values for Redis's settings that have no effect here.
+    foreign: BTreeMap<&'static str, Vec<u8>>,
+}
+
+/// Why [`Config::set`] failed.
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum SetError {
+    #[error("there is no such setting")]
+    Unknown,
+    #[error("{0}")]
+    Refused(String),
+}
+
+impl Config {
+    /// Sets one setting by name, as a line of the config file does.
+    pub fn set(&mut self, name: &str, value: impl AsRef<[u8]>) -> Result<(), SetError> {
+        if let Some(setting) = Setting::find(name) {
+            (setting.assign)(self, value.as_ref()).map_err(SetError::Refused)?;
+            self.given.fields.insert(setting.field);
+        } else {
+            let name = foreign::accept(name, value.as_ref())?;
+            self.given.foreign.insert(name, value.as_ref().to_vec());
+        }
+        Ok(())
+    }
+
+    /// Describes every setting, for `--help`.
+    pub fn help() -> String {
+        let describe = |setting: &Setting| {
+            format!(
+                "  --{} (default \"{}\")\n        {}\n",
+                setting.name(),
+                setting.default,
+                setting.help
+            )
+        };
+        SETTINGS.iter().map(describe).collect()
+    }
+
+    /// Which of the server's `tracing` events `loglevel` asks for.
+    pub fn log_filter(&self) -> LevelFilter {
+        match self.loglevel {
+            LogLevel::Debug => LevelFilter::TRACE,
+            LogLevel::Verbose => LevelFilter::DEBUG,
+            LogLevel::Notice => LevelFilter::INFO,
+            LogLevel::Warning => LevelFilter::WARN,
+            LogLevel::Nothing => LevelFilter::OFF,
+        }
+    }
+
+    /// Every name that CONFIG GET knows, with its value.
+    pub(crate) fn values(&self) -> impl Iterator<Item = (String, Vec<u8>)> {
+        let own = SETTINGS
+            .iter()
+            .flat_map(|setting| setting.names().map(|name| (name, (setting.show)(self))));
+        own.chain(foreign::defaults().map(|(name, default)| {
+            (
+                name.to_owned(),
+                self.given.foreign.get(name).cloned().unwrap_or_else(|| default.into()),
+            )
+        }))
+    }
+
+    /// The names of the given settings that have no effect here.
+    pub(crate) fn ignored_settings(&self) -> impl Iterator<Item = &'static str> {
+        self.given.foreign.keys().copied()
+    }
+}

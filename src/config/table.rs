@@ -1,0 +1,110 @@
+//! The table of settings. A row gives a field of [`Config`] with its help text, type, spelling,
+//! default and traits; the setting's name is the field's, with dashes.
+
+use std::path::PathBuf;
+
+use super::{Given, Setting, Trait::*, syntax::*, values::*};
+
+macro_rules! settings {
+    ($($(#[doc = $help:literal])+ $field:ident: $type:ty = $syntax:expr, $default:literal $(, $trait:expr)*;)+) => {
+        /// The settings of a server.
+        #[derive(Clone)]
+        pub struct Config {
+            $($(#[doc = $help])+ pub(crate) $field: $type,)+
+            pub(super) given: Given,
+        }
+
+        pub static SETTINGS: &[Setting] = &[$(Setting {
+            field: stringify!($field),
+            help: concat!($($help),+).trim_ascii(),
+            default: $default,
+            traits: &[$($trait),*],
+            takes_several_words: takes_several_words::<$type, _>(&$syntax),
+            assign: |config, text| $syntax.assign(&mut config.$field, text),
+            show: |config| $syntax.show(&config.$field),
+        },)+];
+
+        impl Default for Config {
+            fn default() -> Self {
+                let mut config = Self { $($field: Default::default(),)+ given: Given::default() };
+                for setting in SETTINGS {
+                    // Only `dir` can fail, if the working directory is gone; it then stays empty.
+                    let _ = (setting.assign)(&mut config, setting.default.as_bytes());
+                }
+                config
+            }
+        }
+    };
+}
+
+const INT_MAX: i64 = i32::MAX as i64;
+const UINT_MAX: i64 = u32::MAX as i64;
+const MB: i64 = 1 << 20;
+
+settings! {
+    // Network
+
+    /// Addresses to listen on. One with a leading `-` is skipped if the machine lacks it.
+    bind: Vec<String> = WordList, "* -::*";
+    /// TCP port. `0` turns TCP off, and `auto` takes a free port.
+    port: Port = PortSyntax, "6379";
+    /// Length of the kernel's queue of connections that wait to be accepted.
+    tcp_backlog: i32 = Integer(0, INT_MAX), "511", Fixed;
+    /// Seconds of silence after which the kernel probes a connection. `0` turns probing off.
+    tcp_keepalive: u64 = Integer(0, INT_MAX), "300";
+    /// Path of a Unix socket to listen on.
+    unixsocket: Option<PathBuf> = Verbatim, "", Fixed;
+    /// Permissions of the Unix socket, in octal. `0` leaves them to the umask.
+    unixsocketperm: u32 = Octal, "0", Fixed;
+
+    // Clients
+
+    /// Most connections at a time.
+    maxclients: usize = Integer(1, UINT_MAX), "10000";
+    /// Longest word of a request, and longest string value.
+    proto_max_bulk_len: usize = Size(MB, UINT_MAX), "512mb";
+    /// Most input, queued transaction included, that a client may have waiting.
+    client_query_buffer_limit: usize = Size(MB, i64::MAX), "1gb";
+    /// Most unsent output for each class of client: class, hard limit, soft limit, seconds.
+    client_output_buffer_limit: OutputLimits = OutputLimitsSyntax, "normal 0 0 0 replica 256mb 64mb 60 pubsub 32mb 8mb 60";
+
+    // Access
+
+    /// Refuse clients from other machines while there is no password.
+    protected_mode: bool = YesNo, "yes";
+    /// Password of the default user.
+    requirepass: Vec<u8> = Verbatim, "";
+    /// Who may call DEBUG: `no`, `yes` or `local`.
+    enable_debug_command: Audience = AUDIENCES, "no", Fixed;
+
+    // Process
+
+    /// Least important messages to log: `debug`, `verbose`, `notice`, `warning` or `nothing`.
+    loglevel: LogLevel = LOG_LEVELS, "notice", Fixed;
+
+    // Persistence
+
+    /// Directory for the server's files.
+    dir: PathBuf = Directory, ".", Fixed;
+
+    // Data
+
+    /// Number of databases.
+    databases: usize = Integer(1, 1 << 16), "16", Fixed;
+    /// Most fields of a packed hash.
+    hash_max_listpack_entries: usize = Integer(0, i64::MAX), "512", Alias("hash-max-ziplist-entries");
+    /// Longest field or value of a packed hash.
+    hash_max_listpack_value: usize = Size(0, i64::MAX), "64", Alias("hash-max-ziplist-value");
+    /// Size of a list's blocks: so many elements, or -1 to -5 for 4 to 64 KB.
+    list_max_listpack_size: i32 = Integer(i32::MIN as i64, INT_MAX), "-2", Alias("list-max-ziplist-size");
+    /// Most members of a packed set of integers.
+    set_max_intset_entries: usize = Integer(0, i64::MAX), "512";
+    /// Most members of any other packed set.
+    set_max_listpack_entries: usize = Integer(0, i64::MAX), "128";
+    /// Longest member of a packed set.
+    set_max_listpack_value: usize = Integer(0, i64::MAX), "64";
+    /// Most members of a packed sorted set.
+    zset_max_listpack_entries: usize = Integer(0, i64::MAX), "128", Alias("zset-max-ziplist-entries");
+    /// Longest member of a packed sorted set.
+    zset_max_listpack_value: usize = Size(0, i64::MAX), "64", Alias("zset-max-ziplist-value");
+}

@@ -1,0 +1,64 @@
+//! Decides whether a client's request may run, with Redis's checks in Redis's order.
+
+use super::{
+    ClientKey, Engine,
+    command::{AllowBusy, NoAuth, NoMulti, Protected},
+    command_table::Listed,
+};
+use crate::resp::{Error, Result};
+
+const NO_AUTH: Error = Error::new("NOAUTH Authentication required.");
+const NOT_IN_TRANSACTION: Error = Error::new("ERR Command not allowed inside a transaction");
+const DEBUG_DISABLED: Error = Error::new(
+    "ERR DEBUG command not allowed. If the enable-debug-command option is set to \"local\", you can run it from a local \
+     connection, otherwise you need to set this option in the configuration file, and then restart the server.",
+);
+
+pub enum Verdict {
+    Run(Listed),
+    /// The request stays in the inbox until the client is resumed.
+    Postpone,
+}
+
+impl Engine {
+    #[inline]
+    pub(super) fn admit(
+        &mut self,
+        key: ClientKey,
+        command: Option<Listed>,
+        words: &[&[u8]],
+    ) -> Result<Verdict> {
+        let command = command.ok_or_else(|| self.commands.unknown(words))?;
+        let client = &self.clients[key];
+        if !command.accepts_word_count(words.len()) {
+            return Err(Error::wrong_arity(command.name));
+        }
+        if command.has(Protected) && !client.peer.is_among(self.config.enable_debug_command) {
+            return Err(DEBUG_DISABLED);
+        }
+        if self.needs_authentication(key) && !command.has(NoAuth) {
+            return Err(NO_AUTH);
+        }
+        if command.has(NoMulti) && client.transaction.is_some() {
+            return Err(NOT_IN_TRANSACTION);
+        }
+        if let Some(busy) = self.busy.as_ref().filter(|_| !command.has(AllowBusy)) {
+            return Err(busy.clone());
+        }
+        if self.pause.is_on() && self.postpone_if_paused(key, command) {
+            return Ok(Verdict::Postpone);
+        }
+        Ok(Verdict::Run(command))
+    }
+
+    /// Whether a new connection may run commands without AUTH.
+    #[inline]
+    pub fn is_open_to_all(&self) -> bool {
+        self.config.requirepass.is_empty()
+    }
+
+    #[inline]
+    pub fn needs_authentication(&self, key: ClientKey) -> bool {
+        !self.clients[key].is_authenticated && !self.is_open_to_all()
+    }
+}

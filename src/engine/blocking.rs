@@ -1,0 +1,238 @@
+//! Clients that wait for a key.
+//!
+//! A blocking command that finds nothing asks to wait. When one of its keys changes, the whole
+//! command runs again, right after the request that changed it; if it asks to wait once more, it
+//! keeps its place and its deadline. Waiters on a key are served first come, first served.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use super::{
+    ClientKey, Context, Engine, Host, Origin, ReplyMode, command_table::Listed, key_map::KeyMap,
+};
+use crate::resp::{Error, OwnedRequest};
+
+/// What a command waits for.
+pub struct Wait<'a> {
+    /// The request to run again.
+    pub request: &'a [&'a [u8]],
+    pub keys: &'a [&'a [u8]],
+    /// Only a key of this type wakes it.
+    pub type_name: &'static str,
+    /// It also wakes when a key is deleted or changes its type.
+    pub wakes_on_loss: bool,
+    pub deadline_ms: Option<i64>,
+}
+
+/// How a wait ends without its command running again.
+pub enum Unblock {
+    Timeout,
+    Error(Error),
+}
+
+pub struct Blocked {
+    command: Listed,
+    request: OwnedRequest,
+    db: usize,
+    keys: OwnedRequest,
+    wakes_on_loss: bool,
+    deadline_ms: Option<i64>,
+    arrival: u64,
+}
+
+#[derive(Default)]
+struct Queue {
+    /// By arrival, with the type that each waits for and whether a loss wakes it.
+    waiters: BTreeMap<u64, (ClientKey, &'static str, bool)>,
+    loss_waiter_count: usize,
+    is_ready: bool,
+}
+
+#[derive(Default)]
+pub struct Blocking {
+    queues: KeyMap<Queue>,
+    ready_keys: VecDeque<(usize, Box<[u8]>)>,
+    deadlines: BTreeSet<(i64, u64, ClientKey)>,
+    arrival_count: u64,
+}
+
+impl Blocking {
+    pub fn has_waiters(&self) -> bool {
+        !self.queues.is_empty()
+    }
+
+    #[inline]
+    pub fn has_ready_keys(&self) -> bool {
+        !self.ready_keys.is_empty()
+    }
+
+    pub fn next_deadline_ms(&self) -> Option<i64> {
+        self.deadlines.first().map(|(deadline_ms, ..)| *deadline_ms)
+    }
+
+    pub fn signal(&mut self, db: usize, key: &[u8]) {
+        if self
+            .queues
+            .get_mut(db, key)
+            .is_some_and(|queue| !std::mem::replace(&mut queue.is_ready, true))
+        {
+            self.ready_keys.push_back((db, key.into()));
+        }
+    }
+
+    pub fn signal_database(&mut self, db: usize) {
+        let keys: Vec<Box<[u8]>> = self.queues.in_database(db).map(|(key, _)| key.into()).collect();
+        keys.iter().for_each(|key| self.signal(db, key));
+    }
+}
+
+impl Context<'_> {
+    /// Makes the client wait, in which case the handler must write no reply. Returns false inside
+    /// a transaction or a script, where a command cannot wait and replies as if it had timed out.
+    #[must_use]
+    pub fn block(&mut self, wait: Wait) -> bool {
+        self.has_blocked = self.origin == Origin::Client;
+        if self.has_blocked && self.caller().blocked.is_none() {
+            self.engine.start_waiting(self.client, self.db, wait);
+        }
+        self.has_blocked
+    }
+}
+
+impl Engine {
+    /// Has the waiters on a key look again, after a change that the journal does not show.
+    pub fn signal_key(&mut self, db: usize, key: &[u8]) {
+        self.blocking.signal(db, key);
+    }
+
+    pub fn blocking_key_count(&self) -> usize {
+        self.blocking.queues.len()
+    }
+
+    /// Ends a client's wait with a reply. Returns whether it was waiting.
+    pub fn unblock(&mut self, key: ClientKey, how: Unblock) -> bool {
+        let Some(command) = self.stop_waiting(key) else { return false };
+        self.stats.count_call(command.id, 0);
+        let is_silent = self.clients[key].reply_mode == ReplyMode::Off;
+        let reply = self.clients.output(key);
+        let start = reply.mark();
+        match how {
+            Unblock::Timeout => reply.null_array(),
+            Unblock::Error(error) => {
+                self.stats.command(command.id).failed_count += 1;
+                self.stats.count_error(&error);
+                reply.error(&error);
+            }
+        }
+        if is_silent {
+            reply.roll_back(start);
+        }
+        true
+    }
+
+    pub(super) fn time_out_blocked_clients(&mut self) {
+        while let Some((_, _, key)) = self
+            .blocking
+            .deadlines
+            .first()
+            .filter(|(deadline, ..)| *deadline <= self.clock.now_ms())
+        {
+            self.unblock(*key, Unblock::Timeout);
+        }
+    }
+
+    /// Serving one waiter may make further keys ready, as BLMOVE does.
+    pub(super) fn serve_blocked_clients(&mut self, host: &mut dyn Host) {
+        while let Some((db, key)) = self.blocking.ready_keys.pop_front() {
+            let Some(queue) = self.blocking.queues.get_mut(db, &key) else { continue };
+            queue.is_ready = false;
+            let mut next_arrival = 0;
+            while let Some((arrival, client)) = self.next_waiter(db, &key, next_arrival) {
+                self.retry(host, client);
+                next_arrival = arrival + 1;
+            }
+        }
+    }
+
+    fn next_waiter(
+        &mut self,
+        db: usize,
+        key: &[u8],
+        from_arrival: u64,
+    ) -> Option<(u64, ClientKey)> {
+        let queue = self.blocking.queues.get(db, key)?;
+        let held = self.keyspace.databases()[db].entries().get(key).map(|entry| entry.type_name());
+        if held.is_none() && queue.loss_waiter_count == 0 {
+            return None;
+        }
+        let mut waiters = queue.waiters.range(from_arrival..);
+        let (arrival, (client, ..)) = waiters
+            .find(|(_, (_, wanted, wakes_on_loss))| held == Some(wanted) || *wakes_on_loss)?;
+        Some((*arrival, *client))
+    }
+
+    fn retry(&mut self, host: &mut dyn Host, key: ClientKey) {
+        let Some(blocked) = &self.clients[key].blocked else { return };
+        // A client whose own command has just blocked has nothing new to see.
+        if self.clients[key].is_running {
+            return;
+        }
+        let (command, request) = (blocked.command, blocked.request.clone());
+        let is_served = self.with_own_output(key, |engine, reply| {
+            let start = reply.mark();
+            let is_served = engine.execute(host, key, command, &request.words(), reply);
+            if engine.clients[key].reply_mode == ReplyMode::Off {
+                reply.roll_back(start);
+            }
+            is_served
+        });
+        if is_served {
+            self.stop_waiting(key);
+        }
+    }
+
+    fn start_waiting(&mut self, client: ClientKey, db: usize, wait: Wait) {
+        let Wait { request, keys, type_name, wakes_on_loss, deadline_ms } = wait;
+        let command = self.commands.resolve(request).expect("a command waits with a valid request");
+        self.blocking.arrival_count += 1;
+        let arrival = self.blocking.arrival_count;
+        for key in keys {
+            let queue = self.blocking.queues.get_or_default(db, key);
+            if queue.waiters.insert(arrival, (client, type_name, wakes_on_loss)).is_none() {
+                queue.loss_waiter_count += usize::from(wakes_on_loss);
+            }
+        }
+        self.blocking
+            .deadlines
+            .extend(deadline_ms.map(|deadline_ms| (deadline_ms, arrival, client)));
+        let (request, keys) = (OwnedRequest::new(request), OwnedRequest::new(keys));
+        self.clients[client].blocked = Some(Box::new(Blocked {
+            command,
+            request,
+            db,
+            keys,
+            wakes_on_loss,
+            deadline_ms,
+            arrival,
+        }));
+        self.update_observers();
+    }
+
+    /// Returns the command that was waiting, if any.
+    pub(super) fn stop_waiting(&mut self, client: ClientKey) -> Option<Listed> {
+        let blocked = self.clients[client].blocked.take()?;
+        for key in blocked.keys.words() {
+            self.blocking.queues.update(blocked.db, key, |queue| {
+                if queue.waiters.remove(&blocked.arrival).is_some() {
+                    queue.loss_waiter_count -= usize::from(blocked.wakes_on_loss);
+                }
+                !queue.waiters.is_empty()
+            });
+        }
+        if let Some(deadline_ms) = blocked.deadline_ms {
+            self.blocking.deadlines.remove(&(deadline_ms, blocked.arrival, client));
+        }
+        self.clients.resume(client);
+        self.update_observers();
+        Some(blocked.command)
+    }
+}

@@ -1,0 +1,51 @@
+//! Tells everyone who cares what the last command did to which keys.
+
+use super::Engine;
+use crate::keyspace::{Change, Event};
+
+impl Engine {
+    #[inline]
+    pub fn apply_changes(&mut self) {
+        if !self.keyspace.state.journal.is_empty() {
+            self.apply_journal();
+        }
+    }
+
+    /// Call it whenever an observer of changes comes or goes.
+    pub fn update_observers(&mut self) {
+        self.keyspace.state.journal.is_observed =
+            !self.watchers.is_empty() || self.blocking.has_waiters();
+    }
+
+    fn apply_journal(&mut self) {
+        let mut journal = std::mem::take(&mut self.keyspace.state.journal);
+        for change in journal.changes() {
+            if change.is_automatic {
+                self.log_removal(&change);
+            }
+            if change.event.modifies() {
+                self.touch_watched_key(&change);
+                self.blocking.signal(change.db, change.key);
+            }
+        }
+        for db in journal.replaced_databases() {
+            self.touch_watched_database(*db);
+            self.blocking.signal_database(*db);
+        }
+        journal.clear();
+        self.keyspace.state.journal = journal;
+        self.update_observers();
+    }
+
+    /// Whoever replays the log expires nothing, and must be told.
+    fn log_removal(&mut self, change: &Change) {
+        if self.effects.is_wanted {
+            let name = if change.event == Event::FIELDS_EXPIRED { "HDEL" } else { "DEL" };
+            self.effects.push(
+                change.db,
+                &[&name, &change.key],
+                &change.fields().collect::<Vec<_>>(),
+            );
+        }
+    }
+}

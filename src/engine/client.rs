@@ -1,0 +1,160 @@
+//! What the engine knows of one client.
+
+use std::net::SocketAddr;
+
+use super::{Transaction, blocking::Blocked, command_table::CommandId, transaction::Watch};
+use crate::{
+    config::{Audience, OutputLimit, OutputLimits},
+    resp::Reply,
+};
+
+/// The two ends of a connection.
+#[derive(Clone, Copy)]
+pub enum Peer {
+    Tcp {
+        remote: SocketAddr,
+        local: SocketAddr,
+    },
+    Unix,
+    /// No connection: the server runs commands on its own behalf.
+    Internal,
+}
+
+impl Peer {
+    pub fn is_local(&self) -> bool {
+        match self {
+            Self::Tcp { remote, .. } => remote.ip().to_canonical().is_loopback(),
+            Self::Unix | Self::Internal => true,
+        }
+    }
+
+    pub fn is_among(&self, audience: Audience) -> bool {
+        audience == Audience::Everybody || (audience == Audience::LocalClients && self.is_local())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Closing {
+    AfterReply,
+    Now,
+}
+
+/// Set by CLIENT REPLY.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum ReplyMode {
+    #[default]
+    On,
+    Off,
+    /// No reply to the running command, nor to the next.
+    SkipNext,
+    SkipThis,
+}
+
+/// Kept up to date by the server.
+#[derive(Default)]
+pub struct Traffic {
+    pub received_size: u64,
+    pub sent_size: u64,
+    pub read_count: u64,
+    /// Input that is not yet run, and the memory that holds it.
+    pub input_len: usize,
+    pub input_heap_size: usize,
+    /// Output that the socket would not yet take.
+    pub backlog_size: usize,
+}
+
+pub struct Client {
+    pub id: u64,
+    pub peer: Peer,
+    pub descriptor: i32,
+    pub name: Box<[u8]>,
+    pub library_name: Box<[u8]>,
+    pub library_version: Box<[u8]>,
+    pub db: usize,
+    pub is_authenticated: bool,
+    pub reply_mode: ReplyMode,
+    pub no_touch: bool,
+    pub no_evict: bool,
+    /// While the client's own commands run, their replies are written elsewhere, and whatever is
+    /// put here follows the running command's reply.
+    pub output: Reply,
+    pub transaction: Option<Box<Transaction>>,
+    pub closing: Option<Closing>,
+    pub created_ms: i64,
+    pub active_ms: i64,
+    pub last_command: Option<CommandId>,
+    pub command_count: u64,
+    pub traffic: Traffic,
+    pub(super) watch: Watch,
+    pub(super) blocked: Option<Box<Blocked>>,
+    /// Its next command waits for a pause to end.
+    pub(super) is_postponed: bool,
+    pub(super) is_running: bool,
+    pub(super) has_queued_output: bool,
+    over_soft_limit_since_ms: Option<i64>,
+}
+
+impl Client {
+    pub(super) fn new(id: u64, peer: Peer, now_ms: i64) -> Self {
+        Self {
+            id,
+            peer,
+            descriptor: -1,
+            name: Box::default(),
+            library_name: Box::default(),
+            library_version: Box::default(),
+            db: 0,
+            is_authenticated: false,
+            reply_mode: ReplyMode::On,
+            no_touch: false,
+            no_evict: false,
+            output: Reply::default(),
+            transaction: None,
+            closing: None,
+            created_ms: now_ms,
+            active_ms: now_ms,
+            last_command: None,
+            command_count: 0,
+            traffic: Traffic::default(),
+            watch: Watch::default(),
+            blocked: None,
+            is_postponed: false,
+            is_running: false,
+            has_queued_output: false,
+            over_soft_limit_since_ms: None,
+        }
+    }
+
+    pub fn is_blocked(&self) -> bool {
+        self.blocked.is_some() || self.is_postponed
+    }
+
+    /// Whether its next request may run.
+    #[inline]
+    pub fn is_runnable(&self) -> bool {
+        !self.is_blocked() && self.closing.is_none()
+    }
+
+    pub fn output_limit(&self, limits: &OutputLimits) -> OutputLimit {
+        limits.normal
+    }
+
+    /// `unqueued_size` is output that is neither in `output` nor in the server's backlog.
+    pub fn exceeds_output_limit(
+        &mut self,
+        limits: &OutputLimits,
+        unqueued_size: usize,
+        now_ms: i64,
+    ) -> bool {
+        let (limit, size) = (
+            self.output_limit(limits),
+            self.traffic.backlog_size + self.output.len() + unqueued_size,
+        );
+        let reaches = |limit: usize| limit != 0 && size >= limit;
+        self.over_soft_limit_since_ms =
+            reaches(limit.soft_size).then(|| self.over_soft_limit_since_ms.unwrap_or(now_ms));
+        let seconds_over =
+            self.over_soft_limit_since_ms.map(|since_ms| (now_ms - since_ms).max(0) as u64 / 1000);
+        reaches(limit.hard_size) || seconds_over.is_some_and(|seconds| seconds > limit.soft_seconds)
+    }
+}

@@ -1,0 +1,109 @@
+//! All clients, and which of them need the server's attention.
+
+use std::{
+    collections::BTreeMap,
+    ops::{Index, IndexMut},
+};
+
+use slab::Slab;
+
+use super::{Client, Peer};
+use crate::resp::Reply;
+
+/// A small number that names a client while it is connected, and is then used again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ClientKey(pub usize);
+
+#[derive(Default)]
+pub struct Clients {
+    slab: Slab<Box<Client>>,
+    by_id: BTreeMap<u64, ClientKey>,
+    last_id: u64,
+    with_output: Vec<ClientKey>,
+    resumed: Vec<ClientKey>,
+}
+
+impl Clients {
+    pub fn add(&mut self, peer: Peer, now_ms: i64) -> ClientKey {
+        self.last_id += 1;
+        let key = ClientKey(self.slab.insert(Box::new(Client::new(self.last_id, peer, now_ms))));
+        self.by_id.insert(self.last_id, key);
+        key
+    }
+
+    pub(super) fn remove(&mut self, key: ClientKey) {
+        self.by_id.remove(&self.slab.remove(key.0).id);
+    }
+
+    pub fn len(&self) -> usize {
+        self.slab.len()
+    }
+
+    pub fn get_mut(&mut self, key: ClientKey) -> Option<&mut Client> {
+        self.slab.get_mut(key.0).map(|client| &mut **client)
+    }
+
+    pub fn key_of(&self, id: u64) -> Option<ClientKey> {
+        self.by_id.get(&id).copied()
+    }
+
+    /// Oldest first.
+    pub fn iter(&self) -> impl Iterator<Item = (ClientKey, &Client)> {
+        self.by_id.values().map(|key| (*key, &self[*key]))
+    }
+
+    /// Where to write to any client; the server sends it at the end of the turn.
+    #[inline]
+    pub fn output(&mut self, key: ClientKey) -> &mut Reply {
+        self.queue_output(key);
+        &mut self[key].output
+    }
+
+    #[inline]
+    pub fn queue_output(&mut self, key: ClientKey) {
+        if !std::mem::replace(&mut self[key].has_queued_output, true) {
+            self.with_output.push(key);
+        }
+    }
+
+    /// Moves the clients that have output to send, or are closing, to `keys`.
+    pub fn take_with_output(&mut self, keys: &mut Vec<ClientKey>) {
+        for key in self.with_output.drain(..) {
+            let Some(client) = self.slab.get_mut(key.0) else { continue };
+            // A client in the middle of a command is queued again when that ends.
+            if std::mem::take(&mut client.has_queued_output) && !client.is_running {
+                keys.push(key);
+            }
+        }
+    }
+
+    /// Has the server go on with the client's waiting requests.
+    pub fn resume(&mut self, key: ClientKey) {
+        self.resumed.push(key);
+    }
+
+    pub fn take_resumed(&mut self) -> impl Iterator<Item = ClientKey> {
+        self.resumed.drain(..)
+    }
+
+    /// Whether the server has something to do for a client without waiting for its socket.
+    pub fn need_attention(&self) -> bool {
+        !self.resumed.is_empty() || !self.with_output.is_empty()
+    }
+}
+
+impl Index<ClientKey> for Clients {
+    type Output = Client;
+
+    #[inline]
+    fn index(&self, key: ClientKey) -> &Client {
+        &self.slab[key.0]
+    }
+}
+
+impl IndexMut<ClientKey> for Clients {
+    #[inline]
+    fn index_mut(&mut self, key: ClientKey) -> &mut Client {
+        &mut self.slab[key.0]
+    }
+}

@@ -1,0 +1,227 @@
+//! All commands, found by name in any letter case.
+
+use std::ops::{Deref, Index};
+
+use hashbrown::HashTable;
+
+use super::command::{Category, Command, Family, Flag};
+use crate::resp::{Error, Result};
+
+/// A command's number in its table, for statistics and permissions.
+#[derive(Clone, Copy, PartialEq)]
+pub struct CommandId(pub u16);
+
+/// A row of the table: small enough to pass around, and free of any borrow.
+#[derive(Clone, Copy)]
+pub struct Listed {
+    pub command: &'static Command,
+    pub id: CommandId,
+    /// Where the first key is, or zero.
+    pub(super) key_position: u8,
+    has_subcommands: bool,
+    pub is_subcommand: bool,
+}
+
+impl Deref for Listed {
+    type Target = Command;
+
+    #[inline]
+    fn deref(&self) -> &Command {
+        self.command
+    }
+}
+
+pub struct CommandTable {
+    rows: Vec<(Listed, &'static Family)>,
+    /// Keyed by the parent, if any, and the last part of the name.
+    by_name: HashTable<(Option<CommandId>, &'static [u8], Listed)>,
+}
+
+impl CommandTable {
+    pub fn new(families: &[&'static Family]) -> Self {
+        let commands = || {
+            families
+                .iter()
+                .flat_map(|family| family.commands.iter().map(move |command| (command, *family)))
+        };
+        let parents: Vec<_> =
+            commands().filter_map(|(command, _)| Some(command.name.split_once('|')?.0)).collect();
+        let list = |(id, (command, family)): (u16, (&'static Command, _))| {
+            let key_position =
+                command.keys.first().and_then(|keys| keys.first_position()).unwrap_or(0) as u8;
+            (
+                Listed {
+                    command,
+                    id: CommandId(id),
+                    key_position,
+                    has_subcommands: parents.contains(&command.name),
+                    is_subcommand: command.name.contains('|'),
+                },
+                family,
+            )
+        };
+        let rows: Vec<_> = (0..).zip(commands()).map(list).collect();
+        let mut by_name = HashTable::with_capacity(2 * rows.len());
+        for (listed, _) in &rows {
+            let (parent, name) = match listed.command.name.split_once('|') {
+                Some((parent, name)) => {
+                    (rows.iter().find(|(row, _)| row.name == parent).map(|(row, _)| row.id), name)
+                }
+                None => (None, listed.command.name),
+            };
+            by_name.insert_unique(
+                hash(name.as_bytes()),
+                (parent, name.as_bytes(), *listed),
+                |(_, name, _)| hash(name),
+            );
+        }
+        Self { rows, by_name }
+    }
+
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// Subcommands included.
+    pub fn iter(&self) -> impl Iterator<Item = Listed> {
+        self.rows.iter().map(|(listed, _)| *listed)
+    }
+
+    pub fn subcommands(&self, parent: &'static Command) -> impl Iterator<Item = Listed> {
+        self.iter().filter(|listed| {
+            listed.name.split_once('|').is_some_and(|(name, _)| name == parent.name)
+        })
+    }
+
+    pub fn group(&self, id: CommandId) -> &'static str {
+        self.rows[usize::from(id.0)].1.group
+    }
+
+    /// The bits of all the command's ACL categories.
+    pub fn categories(&self, id: CommandId) -> u32 {
+        let (command, family) = self.rows[usize::from(id.0)];
+        // A container has no flags and belongs to no category but `slow`.
+        let stated = if command.handler.is_some() {
+            command.categories | Category::bits(family.categories)
+        } else {
+            0
+        };
+        let implied: [(bool, &[Category]); 7] = [
+            (command.has(Flag::Write), &[Category::Write]),
+            (
+                command.has(Flag::ReadOnly) && stated & Category::bits(&[Category::Scripting]) == 0,
+                &[Category::Read],
+            ),
+            (command.has(Flag::Admin), &[Category::Admin, Category::Dangerous]),
+            (command.has(Flag::PubSub), &[Category::PubSub]),
+            (command.has(Flag::Blocking), &[Category::Blocking]),
+            (command.has(Flag::Fast), &[Category::Fast]),
+            (!command.has(Flag::Fast), &[Category::Slow]),
+        ];
+        implied
+            .iter()
+            .filter(|(holds, _)| *holds)
+            .fold(stated, |bits, (_, categories)| bits | Category::bits(categories))
+    }
+
+    /// Finds `name` or `parent|child`.
+    pub fn by_full_name(&self, name: &[u8]) -> Option<Listed> {
+        let mut parts = name.splitn(2, |byte| *byte == b'|');
+        let top = self.child(None, parts.next()?)?;
+        parts.next().map_or(Some(top), |child| self.child(Some(top.id), child))
+    }
+
+    /// Finds the command or subcommand that a request starts with.
+    #[inline]
+    pub fn find<'a>(
+        &self,
+        name: &[u8],
+        second_word: impl FnOnce() -> Option<&'a [u8]>,
+    ) -> Option<Listed> {
+        let top = self.child(None, name)?;
+        match top.has_subcommands.then(second_word).flatten() {
+            Some(child) => self.child(Some(top.id), child),
+            None => Some(top),
+        }
+    }
+
+    /// Finds a request's command and checks its arity.
+    #[inline]
+    pub fn resolve(&self, words: &[&[u8]]) -> Result<Listed> {
+        let command =
+            self.find(words[0], || words.get(1).copied()).ok_or_else(|| self.unknown(words))?;
+        if command.accepts_word_count(words.len()) {
+            Ok(command)
+        } else {
+            Err(Error::wrong_arity(command.name))
+        }
+    }
+
+    #[cold]
+    pub(super) fn unknown(&self, words: &[&[u8]]) -> Error {
+        const QUOTED_LEN_MAX: usize = 128;
+        let clip = |word: &[u8], len_max| {
+            word.iter().copied().take_while(|byte| *byte != 0).take(len_max).collect::<Vec<_>>()
+        };
+        if self.child(None, words[0]).is_some() {
+            let (child, parent) = (clip(words[1], QUOTED_LEN_MAX), words[0].to_ascii_uppercase());
+            return Error::joined(&[
+                b"ERR unknown subcommand '",
+                &child,
+                b"'. Try ",
+                &parent,
+                b" HELP.",
+            ]);
+        }
+        let mut args = Vec::new();
+        for word in &words[1..] {
+            let Some(room @ 1..) = QUOTED_LEN_MAX.checked_sub(args.len()) else { break };
+            args.extend([b"'", &clip(word, room)[..], b"' "].concat());
+        }
+        let lead: &[u8] = if args.is_empty() { b"" } else { b", with args beginning with: " };
+        Error::joined(&[
+            b"ERR unknown command '",
+            &clip(words[0], QUOTED_LEN_MAX),
+            b"'",
+            lead,
+            &args,
+        ])
+    }
+
+    #[inline]
+    fn child(&self, parent: Option<CommandId>, name: &[u8]) -> Option<Listed> {
+        let is_named = |known: &[u8]| {
+            known.len() == name.len()
+                && known.iter().zip(name).all(|(a, b)| *a == b.to_ascii_lowercase())
+        };
+        self.by_name
+            .find(hash(name), |(of, known, _)| *of == parent && is_named(known))
+            .map(|(.., listed)| *listed)
+    }
+}
+
+impl Index<CommandId> for CommandTable {
+    type Output = Listed;
+
+    fn index(&self, id: CommandId) -> &Listed {
+        &self.rows[usize::from(id.0)].0
+    }
+}
+
+/// Ignores letter case. The names are fixed, so four bytes and the length tell them apart well.
+#[inline]
+fn hash(name: &[u8]) -> u64 {
+    let byte = |index: usize| name.get(index).map_or(0, |byte| byte | 0x20);
+    let sample = [
+        byte(0),
+        byte(1),
+        byte(name.len() / 2),
+        byte(name.len().wrapping_sub(1)),
+        name.len() as u8,
+        0,
+        0,
+        0,
+    ];
+    let mixed = u64::from_le_bytes(sample).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    mixed ^ mixed >> 32
+}

@@ -1,0 +1,162 @@
+//! What a handler works with: the engine, and who is calling in which database.
+
+use smallvec::SmallVec;
+
+use super::{Client, ClientKey, Engine, Host};
+use crate::{
+    config::Config,
+    keyspace::{Entry, Event, OpenKey, Probe, Stored, StringRef, Writer},
+    resp::{Error, Result, Word},
+};
+
+/// How a command reached the dispatch path.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin {
+    Client,
+    Transaction,
+    Script,
+}
+
+pub struct Context<'a> {
+    pub engine: &'a mut Engine,
+    pub host: &'a mut dyn Host,
+    pub client: ClientKey,
+    /// The selected database. It becomes the client's when the request ends.
+    pub db: usize,
+    pub origin: Origin,
+    /// The running command has said what to log in its place.
+    pub(super) has_logged: bool,
+    /// The running command waits, and will be run again.
+    pub(super) has_blocked: bool,
+}
+
+impl<'a> Context<'a> {
+    #[inline]
+    pub fn new(engine: &'a mut Engine, host: &'a mut dyn Host, client: ClientKey) -> Self {
+        let db = engine.clients[client].db;
+        Self {
+            engine,
+            host,
+            client,
+            db,
+            origin: Origin::Client,
+            has_logged: false,
+            has_blocked: false,
+        }
+    }
+
+    #[inline]
+    pub fn config(&self) -> &Config {
+        &self.engine.config
+    }
+
+    #[inline]
+    pub fn caller(&mut self) -> &mut Client {
+        &mut self.engine.clients[self.client]
+    }
+
+    /// Unix time. It stands still during a command, a transaction or a script.
+    #[inline]
+    pub fn now_ms(&self) -> i64 {
+        self.engine.keyspace.state.now_ms
+    }
+
+    pub fn database_index(&self, index: i64) -> Result<usize> {
+        usize::try_from(index)
+            .ok()
+            .filter(|index| *index < self.config().databases)
+            .ok_or(Error::NO_SUCH_DATABASE)
+    }
+
+    /// Reads a key of any type.
+    #[inline]
+    pub fn entry(&mut self, key: &[u8]) -> Option<&Entry> {
+        self.engine.keyspace.read(self.db, key)
+    }
+
+    /// Reads what there is to know about a key, without counting as a use of it.
+    pub fn inspect(&mut self, key: &[u8]) -> Option<&Entry> {
+        self.engine.keyspace.inspect(self.db, key)
+    }
+
+    #[inline]
+    pub fn read<T: Stored>(&mut self, key: &[u8]) -> Result<Option<&T>> {
+        self.entry(key).map(Entry::get).transpose()
+    }
+
+    #[inline]
+    pub fn read_string(&mut self, key: &[u8]) -> Result<Option<StringRef<'_>>> {
+        self.entry(key).map(Entry::string).transpose()
+    }
+
+    /// Reads several keys of any type, to be used together.
+    pub fn entries(&mut self, keys: &[&[u8]]) -> impl Iterator<Item = Option<&Entry>> + use<'_> {
+        self.prefetch(keys.iter().copied());
+        self.engine.keyspace.read_all(self.db, keys)
+    }
+
+    /// Opens a key in order to replace, remove or edit it.
+    #[inline]
+    pub fn open<'k>(&'k mut self, key: &'k [u8]) -> OpenKey<'k> {
+        self.engine.keyspace.open(self.db, key)
+    }
+
+    #[inline]
+    pub fn write<'k, T: Stored>(
+        &'k mut self,
+        key: &'k [u8],
+        event: Event,
+    ) -> Result<Option<Writer<'k, T>>> {
+        self.open(key).edit(event)
+    }
+
+    #[inline]
+    pub fn write_or_create<'k, T: Stored + Default>(
+        &'k mut self,
+        key: &'k [u8],
+        event: Event,
+    ) -> Result<Writer<'k, T>> {
+        self.open(key).edit_or_else(event, T::default)
+    }
+
+    /// Starts loading keys that the command is about to use one by one.
+    pub fn prefetch<'k>(&self, keys: impl Iterator<Item = &'k [u8]>) {
+        let probes: SmallVec<[Probe; 32]> =
+            keys.map(|key| Probe { db: self.db, key, member: None }).collect();
+        self.engine.keyspace.prefetch(&probes);
+    }
+
+    /// Calls `each` for every item, prefetching the items' keys a batch ahead.
+    #[inline]
+    pub fn for_each_key<'k, T>(
+        &mut self,
+        items: &'k [T],
+        key_of: impl Fn(&'k T) -> &'k [u8],
+        mut each: impl FnMut(&mut Self, &'k T),
+    ) {
+        for batch in items.chunks(32) {
+            if batch.len() > 1 {
+                self.prefetch(batch.iter().map(&key_of));
+            }
+            batch.iter().for_each(|item| each(self, item));
+        }
+    }
+
+    /// Logs this command instead of the running one, whose effect depends on chance or the clock.
+    /// Call it after the change, once for each command to log.
+    #[inline]
+    pub fn log_as(&mut self, words: &[&dyn Word]) {
+        self.log_as_many(words, &[] as &[&[u8]]);
+    }
+
+    /// Like [`Self::log_as`], for a command that ends in a list.
+    #[inline]
+    pub fn log_as_many(&mut self, head: &[&dyn Word], tail: &[impl Word]) {
+        self.has_logged = true;
+        if self.engine.effects.is_wanted {
+            // Keys that expired on the way must be deleted first.
+            self.engine.apply_changes();
+            self.engine.effects.push(self.db, head, tail);
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! The one path that every command takes, whether from a client, a transaction or a script.
+
+use super::{
+    Args, ClientKey, Context, Engine, Host, Origin, ReplyMode,
+    admission::Verdict,
+    command::{NeverQueued, Write},
+    command_table::Listed,
+};
+use crate::resp::{Error, Reply, Result};
+
+impl Engine {
+    /// Handles one request of a client. Returns false if it must be offered again later.
+    #[inline]
+    pub(super) fn dispatch(
+        &mut self,
+        host: &mut dyn Host,
+        key: ClientKey,
+        command: Option<Listed>,
+        words: &[&[u8]],
+        reply: &mut Reply,
+    ) -> bool {
+        if self.clock.is_stale() {
+            self.read_clock();
+        }
+        let start = reply.mark();
+        self.clients[key].last_command = command.map(|command| command.id);
+        match self.admit(key, command, words) {
+            Ok(Verdict::Run(command)) => match &mut self.clients[key].transaction {
+                Some(transaction) if !command.has(NeverQueued) => {
+                    transaction.queue(command, words);
+                    reply.encoded(b"+QUEUED\r\n");
+                }
+                _ => _ = self.execute(host, key, command, words, reply),
+            },
+            Ok(Verdict::Postpone) => return false,
+            Err(error) => self.reject(key, command, error, reply),
+        }
+        let client = &mut self.clients[key];
+        client.command_count += 1;
+        if client.reply_mode != ReplyMode::On {
+            reply.roll_back(start);
+            client.reply_mode = match client.reply_mode {
+                ReplyMode::SkipNext => ReplyMode::SkipThis,
+                ReplyMode::SkipThis => ReplyMode::On,
+                lasting => lasting,
+            };
+        }
+        if self.blocking.has_ready_keys() && self.busy.is_none() {
+            self.serve_blocked_clients(host);
+        }
+        let pushed = &mut self.clients[key].output;
+        if !pushed.is_empty() {
+            reply.append(pushed);
+        }
+        true
+    }
+
+    /// Runs an admitted request, with all that it calls, as one atomic unit. Returns false if it blocked.
+    #[inline]
+    pub(super) fn execute(
+        &mut self,
+        host: &mut dyn Host,
+        key: ClientKey,
+        command: Listed,
+        words: &[&[u8]],
+        reply: &mut Reply,
+    ) -> bool {
+        let is_outermost = self.busy.is_none();
+        if is_outermost {
+            self.keyspace.state.access.is_suspended = self.clients[key].no_touch;
+        }
+        let mut context = Context::new(self, host, key);
+        let outcome = context.call(command, words, reply);
+        let (db, has_blocked) = (context.db, context.has_blocked);
+        self.clients[key].db = db;
+        if let Err(error) = outcome {
+            self.report(&error, reply);
+        }
+        if is_outermost {
+            self.effects.commit();
+            self.is_writing = false;
+        }
+        !has_blocked
+    }
+
+    /// Replies with an error, and counts it.
+    #[cold]
+    pub fn report(&mut self, error: &Error, reply: &mut Reply) {
+        self.stats.count_error(error);
+        reply.error(error);
+    }
+
+    #[cold]
+    fn reject(
+        &mut self,
+        key: ClientKey,
+        command: Option<Listed>,
+        mut error: Error,
+        reply: &mut Reply,
+    ) {
+        if let Some(transaction) = &mut self.clients[key].transaction {
+            transaction.has_failed = true;
+        }
+        if let Some(command) = command {
+            self.stats.command(command.id).rejected_count += 1;
+            if command.name == "exec" {
+                self.discard_transaction(key);
+                let cause = error.text().strip_prefix(b"ERR ").unwrap_or(error.text());
+                error = Error::joined(&[b"EXECABORT Transaction discarded because of: ", cause]);
+            }
+        }
+        self.report(&error, reply);
+    }
+}
+
+impl Context<'_> {
+    /// Runs a command from inside a transaction or a script. Its arity must be right. On `Err` it
+    /// has written nothing.
+    #[inline]
+    pub fn call_from(
+        &mut self,
+        origin: Origin,
+        command: Listed,
+        words: &[&[u8]],
+        reply: &mut Reply,
+    ) -> Result {
+        if origin == Origin::Script {
+            // The time since the last command was the script's own.
+            self.engine.clock.tick();
+        }
+        let outer_origin = std::mem::replace(&mut self.origin, origin);
+        let outcome = self.call(command, words, reply);
+        // The inner commands stand for the outer one in the log.
+        (self.origin, self.has_logged) = (outer_origin, true);
+        outcome
+    }
+
+    #[inline]
+    fn call(&mut self, command: Listed, words: &[&[u8]], reply: &mut Reply) -> Result {
+        let (started, start) = (self.engine.clock.last_tick(), reply.mark());
+        let change_count = self.engine.keyspace.state.change_count;
+        self.engine.is_writing |= command.has(Write);
+        self.has_logged = false;
+
+        let handler = command.handler.ok_or_else(|| Error::wrong_arity(command.name))?;
+        let outcome =
+            handler(self, &mut Args::new(command.command, command.is_subcommand, words), reply);
+
+        if outcome.is_err() {
+            reply.roll_back(start);
+            self.engine.stats.command(command.id).failed_count += 1;
+        }
+        if self.engine.keyspace.state.change_count != change_count && !self.has_logged {
+            self.log_as_many(&[], words);
+        }
+        self.engine.apply_changes();
+        // One command's end is the next one's start, so each costs one reading of the clock.
+        self.engine.clock.tick();
+        if !self.has_blocked {
+            self.engine.stats.count_call(command.id, self.engine.clock.nanos_since(started));
+        }
+        outcome
+    }
+}

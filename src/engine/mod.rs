@@ -1,0 +1,161 @@
+//! Runs commands: everything between a parsed request and its reply that is not one command's own.
+//!
+//! The engine touches no socket. The server hands it each client's [`Inbox`](crate::resp::Inbox)
+//! and sends what it finds in the client's output.
+
+mod admission;
+mod args;
+mod blocking;
+mod changes;
+mod client;
+mod clients;
+mod clock;
+pub mod command;
+mod command_table;
+mod context;
+mod dispatch;
+mod effects;
+mod key_map;
+mod keys;
+mod pause;
+mod pipeline;
+mod stats;
+mod transaction;
+
+use std::time::Duration;
+
+pub use args::{Args, Argument};
+pub use blocking::{Unblock, Wait};
+pub use client::{Client, Closing, Peer, ReplyMode};
+pub use clients::{ClientKey, Clients};
+pub use clock::Clock;
+pub use command_table::{CommandId, CommandTable, Listed};
+pub use context::{Context, Origin};
+pub use pipeline::Progress;
+pub use stats::Stats;
+pub use transaction::Transaction;
+
+use crate::{config::Config, keyspace::Keyspace, resp::Error};
+
+/// The version of Redis that Cinnabar answers as. Clients switch features on it.
+pub const REDIS_VERSION: &str = "8.8.0";
+
+/// How long one piece of background work, or one client's pipeline, may hold up the others.
+const TIME_SLICE: Duration = Duration::from_millis(1);
+
+/// What commands need from the server that runs the engine.
+pub trait Host {
+    /// Serves the other clients once, without waiting, from inside a long command.
+    fn serve_while_busy(&mut self, engine: &mut Engine);
+
+    /// Puts changed settings into effect, or returns the name of one that cannot be, and why.
+    fn reconfigure(&mut self, config: &mut Config) -> Result<(), (&'static str, String)>;
+}
+
+pub struct Engine {
+    pub config: Config,
+    pub clock: Clock,
+    pub commands: CommandTable,
+    pub keyspace: Keyspace,
+    pub clients: Clients,
+    pub stats: Stats,
+    pub effects: effects::Effects,
+    pub rng: rand::rngs::SmallRng,
+    /// The refusal that other clients get while a long command lets them in.
+    pub busy: Option<Error>,
+    /// The server stops at the end of this turn.
+    pub is_stopping: bool,
+    /// A write panicked, so the data in memory must not be saved.
+    pub is_damaged: bool,
+    blocking: blocking::Blocking,
+    watchers: transaction::Watchers,
+    pause: pause::Pause,
+    /// Whether a panic now could leave the data half changed.
+    is_writing: bool,
+}
+
+impl Engine {
+    pub fn new(config: Config, commands: CommandTable) -> Self {
+        let clock = Clock::new();
+        let mut engine = Self {
+            keyspace: Keyspace::new(config.databases),
+            stats: Stats::new(commands.len()),
+            clients: Clients::default(),
+            effects: effects::Effects::default(),
+            rng: rand::make_rng(),
+            busy: None,
+            is_stopping: false,
+            is_damaged: false,
+            blocking: blocking::Blocking::default(),
+            watchers: transaction::Watchers::default(),
+            pause: pause::Pause::default(),
+            is_writing: false,
+            config,
+            clock,
+            commands,
+        };
+        engine.apply_config();
+        engine.read_clock();
+        engine
+    }
+
+    /// Hands the settings to the parts that keep their own copy.
+    pub fn apply_config(&mut self) {
+        self.update_observers();
+    }
+
+    pub fn read_clock(&mut self) {
+        self.clock.synchronize();
+        if self.busy.is_none() {
+            self.keyspace.state.now_ms = self.clock.now_ms();
+        }
+    }
+
+    /// How long the server may sleep before [`Self::run_timers`] has work.
+    pub fn time_to_next_timer(&self) -> Option<Duration> {
+        // A key lives through the millisecond of its deadline.
+        let expiry_ms = self.keyspace.next_timer_ms().checked_add(1);
+        let next_ms = [expiry_ms, self.blocking.next_deadline_ms(), self.pause.end_ms()]
+            .into_iter()
+            .flatten()
+            .min()?;
+        self.clock.time_until(next_ms)
+    }
+
+    /// Does whatever the passing of time calls for, for one time slice at most.
+    pub fn run_timers(&mut self, host: &mut dyn Host) {
+        self.read_clock();
+        self.end_pause_if_over();
+        self.time_out_blocked_clients();
+        let started = self.clock.last_tick();
+        while self.keyspace.next_timer_ms() < self.keyspace.state.now_ms
+            && self.clock.since(started) < TIME_SLICE
+        {
+            self.keyspace.expire_some();
+            self.apply_changes();
+            self.effects.commit_separately();
+            self.clock.tick();
+        }
+        self.serve_blocked_clients(host);
+    }
+
+    /// Stops running a client's requests, and has the server close its connection.
+    pub fn close_client(&mut self, key: ClientKey, closing: Closing) {
+        self.release_client(key);
+        let client = &mut self.clients[key];
+        client.closing = client.closing.max(Some(closing));
+        self.clients.queue_output(key);
+    }
+
+    /// Forgets a client whose connection is closed.
+    pub fn remove_client(&mut self, key: ClientKey) {
+        self.release_client(key);
+        self.clients.remove(key);
+    }
+
+    /// Ends everything that a client waits for, watches or has queued.
+    pub fn release_client(&mut self, key: ClientKey) {
+        self.stop_waiting(key);
+        self.discard_transaction(key);
+    }
+}

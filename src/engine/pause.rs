@@ -1,0 +1,69 @@
+//! CLIENT PAUSE: requests stay in their inboxes, and no key expires, until the pause ends.
+
+use super::{
+    ClientKey, Engine,
+    command::{MayReplicate, Write},
+    command_table::Listed,
+};
+use crate::keyspace::ExpiryMode;
+
+#[derive(Default)]
+pub struct Pause {
+    end_ms: Option<i64>,
+    /// Otherwise only writes wait.
+    stops_reads: bool,
+    postponed: Vec<ClientKey>,
+}
+
+impl Pause {
+    #[inline]
+    pub fn is_on(&self) -> bool {
+        self.end_ms.is_some()
+    }
+
+    pub fn end_ms(&self) -> Option<i64> {
+        self.end_ms
+    }
+}
+
+impl Engine {
+    /// A pause on top of another lasts as long, and stops as much, as either.
+    pub fn pause(&mut self, end_ms: i64, stops_reads: bool) {
+        self.pause.end_ms = self.pause.end_ms.max(Some(end_ms));
+        self.pause.stops_reads |= stops_reads;
+        self.keyspace.state.expiry_mode = ExpiryMode::Hide;
+    }
+
+    pub fn unpause(&mut self) {
+        self.keyspace.state.expiry_mode = ExpiryMode::Remove;
+        for key in std::mem::take(&mut self.pause).postponed {
+            if let Some(client) = self.clients.get_mut(key) {
+                client.is_postponed = false;
+                self.clients.resume(key);
+            }
+        }
+    }
+
+    pub(super) fn end_pause_if_over(&mut self) {
+        if self.pause.end_ms.is_some_and(|end_ms| end_ms <= self.clock.now_ms()) {
+            self.unpause();
+        }
+    }
+
+    pub(super) fn postpone_if_paused(&mut self, key: ClientKey, command: Listed) -> bool {
+        let client = &mut self.clients[key];
+        let executes_writes = command.name == "exec"
+            && client
+                .transaction
+                .as_ref()
+                .is_some_and(|queued| queued.has_any(&[Write, MayReplicate]));
+        client.is_postponed = self.pause.stops_reads
+            || command.has(Write)
+            || command.has(MayReplicate)
+            || executes_writes;
+        if client.is_postponed {
+            self.pause.postponed.push(key);
+        }
+        client.is_postponed
+    }
+}

@@ -1,0 +1,200 @@
+//! Runs a client's requests a window at a time: parse them, prefetch their keys, dispatch them.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use smallvec::SmallVec;
+
+use super::{ClientKey, Closing, Engine, Host, TIME_SLICE, command_table::Listed};
+use crate::{
+    keyspace::Probe,
+    resp::{Inbox, Limits, Reply, Request, Result, Words},
+};
+
+const WINDOW_LEN: usize = 64;
+/// Shorter pipelines hide too little latency on their own, and are prefetched with other clients'.
+const SHORT_PIPELINE_LEN: usize = 4;
+
+type Probes<'a> = SmallVec<[Probe<'a>; WINDOW_LEN]>;
+
+#[derive(PartialEq)]
+pub enum Progress {
+    /// Nothing more can run until input arrives or the client is resumed.
+    Idle,
+    /// The client has used its time slice and has more requests.
+    Yielded,
+}
+
+impl Engine {
+    /// Starts loading the keys of clients that have sent only a request or a few.
+    pub fn prefetch_across<'a>(&self, inboxes: impl Iterator<Item = (ClientKey, &'a Inbox)>) {
+        let mut probes = Probes::new();
+        for (key, inbox) in inboxes.filter(|(_, inbox)| inbox.waiting() < SHORT_PIPELINE_LEN) {
+            for index in 0..inbox.waiting() {
+                self.look_ahead(self.clients[key].db, inbox.request(index), &mut probes);
+            }
+        }
+        self.keyspace.prefetch(&probes);
+    }
+
+    /// Parses the client's next window of requests, unless some are waiting, and counts them.
+    pub fn parse_ahead(&self, key: ClientKey, inbox: &mut Inbox) -> Result<usize> {
+        let limits = Limits {
+            word_len_max: self.config.proto_max_bulk_len,
+            authenticated: !self.needs_authentication(key),
+        };
+        // The request after AUTH must be parsed under the limits that AUTH leaves.
+        inbox.parse(if limits.authenticated { WINDOW_LEN } else { 1 }, limits)
+    }
+
+    /// Runs what the client has sent, and leaves the replies in its output.
+    pub fn serve(&mut self, host: &mut dyn Host, key: ClientKey, inbox: &mut Inbox) -> Progress {
+        let was_busy = self.busy.is_some();
+        let outcome = self.with_own_output(key, |engine, reply| {
+            catch_unwind(AssertUnwindSafe(|| engine.run_windows(host, key, inbox, reply)))
+        });
+        outcome.unwrap_or_else(|_| {
+            self.recover_from_panic(key, was_busy);
+            Progress::Idle
+        })
+    }
+
+    /// Lends out a client's output, so that a handler can write to it while it uses the engine.
+    #[inline]
+    pub(super) fn with_own_output<T>(
+        &mut self,
+        key: ClientKey,
+        run: impl FnOnce(&mut Self, &mut Reply) -> T,
+    ) -> T {
+        let client = &mut self.clients[key];
+        let stand_in = Reply::new(client.output.protocol);
+        let mut reply = std::mem::replace(&mut client.output, stand_in);
+        client.is_running = true;
+        let outcome = run(self, &mut reply);
+        let client = &mut self.clients[key];
+        reply.append(&mut client.output);
+        (client.output, client.is_running) = (reply, false);
+        self.clients.queue_output(key);
+        outcome
+    }
+
+    fn run_windows(
+        &mut self,
+        host: &mut dyn Host,
+        key: ClientKey,
+        inbox: &mut Inbox,
+        reply: &mut Reply,
+    ) -> Progress {
+        let started = self.clock.last_tick();
+        while self.clients[key].is_runnable() && !self.is_stopping {
+            match self.parse_ahead(key, inbox) {
+                Ok(0) => break,
+                Ok(_) => {}
+                Err(malformed) => {
+                    self.report(&malformed, reply);
+                    self.close_client(key, Closing::AfterReply);
+                    break;
+                }
+            }
+            let (run_count, progress) = self.run_window(host, key, inbox, reply, started);
+            inbox.advance(run_count);
+            if progress == Progress::Yielded && !inbox.is_empty() {
+                return progress;
+            }
+        }
+        Progress::Idle
+    }
+
+    fn run_window(
+        &mut self,
+        host: &mut dyn Host,
+        key: ClientKey,
+        inbox: &Inbox,
+        reply: &mut Reply,
+        started: super::clock::Tick,
+    ) -> (usize, Progress) {
+        let (db, mut probes) = (self.clients[key].db, Probes::new());
+        let commands: SmallVec<[_; WINDOW_LEN]> = (0..inbox.waiting())
+            .map(|index| self.look_ahead(db, inbox.request(index), &mut probes))
+            .collect();
+        self.keyspace.prefetch(&probes);
+        self.clock.tick();
+
+        let limit = self.clients[key].output_limit(&self.config.client_output_buffer_limit);
+        let mut words = Words::new();
+        for (index, command) in commands.iter().enumerate() {
+            inbox.request(index).copy_to(&mut words);
+            if !self.dispatch(host, key, *command, &words, reply) {
+                return (index, Progress::Idle);
+            }
+            if limit.hard_size != 0 {
+                self.enforce_output_limit(key, reply.len());
+            }
+            if !self.clients[key].is_runnable() || self.is_stopping {
+                return (index + 1, Progress::Idle);
+            }
+            if self.clock.nanos_since(started) > TIME_SLICE.as_nanos() as u64 {
+                return (index + 1, Progress::Yielded);
+            }
+        }
+        (commands.len(), Progress::Idle)
+    }
+
+    /// Finds a request's command, and adds what it will touch to `probes`.
+    #[inline]
+    fn look_ahead<'a>(
+        &self,
+        db: usize,
+        request: Request<'a>,
+        probes: &mut Probes<'a>,
+    ) -> Option<Listed> {
+        let command = self.commands.find(request.word(0)?, || request.word(1))?;
+        if let Some(key) =
+            request.word(command.key_position.into()).filter(|_| command.key_position != 0)
+        {
+            let from_start = |position: i8| {
+                if position < 0 { request.len() } else { 0 }.wrapping_add_signed(position.into())
+            };
+            probes.push(Probe {
+                db,
+                key,
+                member: command.member.and_then(|position| request.word(from_start(position))),
+            });
+        }
+        Some(command)
+    }
+
+    /// Disconnects a client that has more unsent output than its class may have.
+    pub fn enforce_output_limit(&mut self, key: ClientKey, unqueued_size: usize) {
+        let client = &mut self.clients[key];
+        if client.closing != Some(Closing::Now)
+            && client.exceeds_output_limit(
+                &self.config.client_output_buffer_limit,
+                unqueued_size,
+                self.clock.now_ms(),
+            )
+        {
+            tracing::warn!("Client {} closed for exceeding its output buffer limit", client.id);
+            self.stats.output_limit_disconnections += 1;
+            self.close_client(key, Closing::Now);
+        }
+    }
+
+    /// A panic costs its client the connection. In a write it may have left the data half changed,
+    /// so the server stops, and starts again from the commands that were completed.
+    #[cold]
+    fn recover_from_panic(&mut self, key: ClientKey, was_busy: bool) {
+        self.close_client(key, Closing::Now);
+        if was_busy {
+            return;
+        }
+        self.busy = None;
+        if self.is_writing {
+            tracing::error!("A write failed halfway; stopping so that the damage goes no further");
+            self.effects.abandon();
+            (self.is_stopping, self.is_damaged) = (true, true);
+        } else {
+            self.apply_changes();
+            self.effects.commit();
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! The databases, and the only door to their data.
+//!
+//! Reading goes through [`Keyspace::read`], and every change through [`Keyspace::open`]. Both
+//! expire a key that is due before anyone sees it.
+
+mod access;
+mod database;
+mod entry;
+mod expiry;
+mod journal;
+mod open_key;
+mod prefetch;
+mod reclaim;
+mod timers;
+mod value;
+mod writer;
+
+pub use access::AccessPolicy;
+pub use database::Database;
+pub use entry::{Entry, StringRef};
+pub use expiry::ExpiryMode;
+pub use journal::{Change, Event, Journal};
+pub use open_key::{Expiry, OpenKey};
+pub use prefetch::Probe;
+use rand::rngs::SmallRng;
+use reclaim::Reclaimer;
+pub use value::{Stored, Value};
+pub use writer::Writer;
+
+use crate::types::table::Slot;
+
+pub struct Keyspace {
+    databases: Vec<Database>,
+    pub state: State,
+}
+
+/// What all databases share.
+pub struct State {
+    /// Unix time. It stands still during a command, a transaction or a script.
+    pub now_ms: i64,
+    pub expiry_mode: ExpiryMode,
+    pub access: AccessPolicy,
+    pub journal: Journal,
+    pub counters: Counters,
+    /// Changes ever made. A command that raises it must be logged.
+    pub change_count: u64,
+    /// No timer of any database fires before this.
+    next_timer_ms: i64,
+    reclaimer: Reclaimer,
+    rng: SmallRng,
+}
+
+#[derive(Default)]
+pub struct Counters {
+    pub hits: u64,
+    pub misses: u64,
+    pub expired_keys: u64,
+    pub expired_fields: u64,
+}
+
+impl Keyspace {
+    pub fn new(database_count: usize) -> Self {
+        let state = State {
+            now_ms: 0,
+            expiry_mode: ExpiryMode::Remove,
+            access: AccessPolicy::default(),
+            journal: Journal::default(),
+            counters: Counters::default(),
+            change_count: 0,
+            next_timer_ms: i64::MAX,
+            reclaimer: Reclaimer::default(),
+            rng: rand::make_rng(),
+        };
+        Self { databases: (0..database_count).map(|_| Database::default()).collect(), state }
+    }
+
+    #[inline]
+    pub fn databases(&self) -> &[Database] {
+        &self.databases
+    }
+
+    /// Looks a key up for a client, which counts as a hit or a miss and as a use of the key.
+    #[inline]
+    pub fn read(&mut self, db: usize, key: &[u8]) -> Option<&Entry> {
+        let slot = self.locate_counted(db, key)?;
+        let entry = &mut self.databases[db].table[slot];
+        self.state.touch(entry);
+        Some(entry)
+    }
+
+    /// Like [`Self::read`], but leaves the key's idle time and frequency alone.
+    pub fn inspect(&mut self, db: usize, key: &[u8]) -> Option<&Entry> {
+        self.locate_counted(db, key).map(|slot| &self.databases[db].table[slot])
+    }
+
+    /// Looks a key up for the server's own purposes, leaving no trace in the statistics.
+    #[inline]
+    pub fn peek(&mut self, db: usize, key: &[u8]) -> Option<&Entry> {
+        let hash = self.databases[db].table.hash(key);
+        self.locate(db, hash, key).map(|slot| &self.databases[db].table[slot])
+    }
+
+    /// Reads several keys, so that their values can be used together.
+    pub fn read_all(
+        &mut self,
+        db: usize,
+        keys: &[&[u8]],
+    ) -> impl Iterator<Item = Option<&Entry>> + use<'_> {
+        // Expiring one key can move the others, so slots are taken only once that is over.
+        let found: smallvec::SmallVec<[bool; 16]> =
+            keys.iter().map(|key| self.read(db, key).is_some()).collect();
+        let table = &self.databases[db].table;
+        let entries = keys.iter().zip(found).map(|(key, found)| table.get(key).filter(|_| found));
+        entries.collect::<smallvec::SmallVec<[_; 16]>>().into_iter()
+    }
+
+    /// Opens a key, present or not, for writing.
+    #[inline]
+    pub fn open<'a>(&'a mut self, db: usize, key: &'a [u8]) -> OpenKey<'a> {
+        let hash = self.databases[db].table.hash(key);
+        let slot = self.locate_for_writing(db, hash, key);
+        if let Some(slot) = slot {
+            self.state.touch(&mut self.databases[db].table[slot]);
+        }
+        self.open_at(db, key, hash, slot)
+    }
+
+    /// A key that has not expired, each as likely as any other.
+    pub fn random_key(&mut self, db: usize) -> Option<Vec<u8>> {
+        // Where expired keys may not be removed, all of them could be expired.
+        const TRIES_MAX: usize = 100;
+        let mut tries = 0;
+        loop {
+            let table = &self.databases[db].table;
+            let key = table[table.random(&mut self.state.rng)?].key().to_vec();
+            tries += usize::from(self.state.expiry_mode == ExpiryMode::Hide);
+            if self.peek(db, &key).is_some() || tries == TRIES_MAX {
+                return Some(key);
+            }
+        }
+    }
+
+    /// Empties a database at once; its memory is freed in the background.
+    pub fn flush(&mut self, db: usize) {
+        let old = std::mem::take(&mut self.databases[db]);
+        self.state.change_count += old.len() as u64;
+        self.state.journal.record_database(db);
+        self.state.reclaimer.dispose(old.heap_size(), old.len(), old);
+    }
+
+    pub fn swap(&mut self, first: usize, second: usize) {
+        self.state.change_count += 1;
+        if first != second {
+            self.databases.swap(first, second);
+            [first, second].into_iter().for_each(|db| self.state.journal.record_database(db));
+        }
+    }
+
+    pub fn heap_size(&self) -> usize {
+        self.databases.iter().map(Database::heap_size).sum()
+    }
+
+    #[inline]
+    fn locate_counted(&mut self, db: usize, key: &[u8]) -> Option<Slot> {
+        let slot = self.locate(db, self.databases[db].table.hash(key), key);
+        if slot.is_some() {
+            self.state.counters.hits += 1;
+        } else {
+            self.state.counters.misses += 1;
+            self.state.journal.record(db, key, Event::KEY_MISS);
+        }
+        slot
+    }
+
+    #[inline]
+    fn open_at<'a>(
+        &'a mut self,
+        db: usize,
+        key: &'a [u8],
+        hash: u32,
+        slot: Option<Slot>,
+    ) -> OpenKey<'a> {
+        OpenKey { database: &mut self.databases[db], state: &mut self.state, db, key, hash, slot }
+    }
+}
+
+impl State {
+    pub fn reclaimer(&self) -> &Reclaimer {
+        &self.reclaimer
+    }
+}

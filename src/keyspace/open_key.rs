@@ -1,0 +1,305 @@
+//! The door for writes: a key that has been looked up in order to change it.
+//!
+//! Every change takes the event that describes it, and keeps the timers, the memory count and the
+//! journal right, so a command cannot forget any of them.
+
+use super::{Database, Entry, Event, State, Stored, StringRef, Value, Writer, entry::Timer};
+use crate::{
+    resp::Result,
+    types::{Text, table::Slot},
+};
+
+/// What becomes of a key's deadline when its value is replaced.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Expiry {
+    Never,
+    Keep,
+    At(i64),
+}
+
+impl From<Option<i64>> for Expiry {
+    fn from(deadline_ms: Option<i64>) -> Self {
+        deadline_ms.map_or(Self::Never, Self::At)
+    }
+}
+
+pub struct OpenKey<'a> {
+    pub(super) database: &'a mut Database,
+    pub(super) state: &'a mut State,
+    pub(super) db: usize,
+    pub(super) key: &'a [u8],
+    pub(super) hash: u32,
+    pub(super) slot: Option<Slot>,
+}
+
+impl<'a> OpenKey<'a> {
+    #[inline]
+    pub fn exists(&self) -> bool {
+        self.slot.is_some()
+    }
+
+    #[inline]
+    pub fn entry(&self) -> Option<&Entry> {
+        self.slot.map(|slot| &self.database.table[slot])
+    }
+
+    #[inline]
+    pub fn get<T: Stored>(&self) -> Result<Option<&T>> {
+        self.entry().map(Entry::get).transpose()
+    }
+
+    #[inline]
+    pub fn string(&self) -> Result<Option<StringRef<'_>>> {
+        self.entry().map(Entry::string).transpose()
+    }
+
+    #[inline]
+    pub fn deadline_ms(&self) -> Option<i64> {
+        self.entry()?.deadline_ms()
+    }
+
+    /// Edits the value in place, if there is one.
+    #[inline]
+    pub fn edit<T: Stored>(mut self, event: Event) -> Result<Option<Writer<'a, T>>> {
+        let Some(entry) = self.entry() else { return Ok(None) };
+        match entry.inline() {
+            Some(bytes) if T::TYPE_NAME == Text::TYPE_NAME => {
+                self.install(
+                    Entry::with_value(self.key, Value::Text(bytes.to_vec().into())),
+                    Expiry::Keep,
+                );
+            }
+            _ => _ = entry.get::<T>()?,
+        }
+        Ok(Some(Writer::new(self, event, false)))
+    }
+
+    /// Edits the value in place, starting from `create()` if there is none.
+    #[inline]
+    pub fn edit_or_else<T: Stored>(
+        mut self,
+        event: Event,
+        create: impl FnOnce() -> T,
+    ) -> Result<Writer<'a, T>> {
+        if self.exists() {
+            return Ok(self.edit(event)?.expect("the key exists"));
+        }
+        self.install(Entry::with_value(self.key, create().into_value()), Expiry::Never);
+        Ok(Writer::new(self, event, true))
+    }
+
+    /// Replaces whatever the key holds with a string.
+    #[inline]
+    pub fn set_string(&mut self, string: &[u8], expiry: Expiry, event: Event) {
+        self.announce_replacement(Text::TYPE_NAME);
+        self.write_string(string, expiry);
+        self.changed(event, 1);
+    }
+
+    /// Gives a string key its next value, as INCR does: the deadline stays.
+    #[inline]
+    pub fn update_string(&mut self, string: &[u8], event: Event) {
+        if !self.exists() {
+            self.announce(Event::NEW);
+        }
+        self.write_string(string, Expiry::Keep);
+        self.changed(event, 1);
+    }
+
+    /// Replaces whatever the key holds with a command's result. An empty result deletes the key.
+    pub fn store<T: Stored>(&mut self, value: T, event: Event) {
+        if value.is_spent() {
+            self.remove(Event::DEL);
+        } else {
+            self.insert(Entry::with_value(self.key, value.into_value()), Expiry::Never, event);
+        }
+    }
+
+    /// Replaces whatever the key holds with an entry that is new or was taken from any key.
+    pub fn insert(&mut self, mut entry: Entry, expiry: Expiry, event: Event) {
+        self.announce_replacement(entry.type_name());
+        if entry.key() != self.key {
+            entry.rename(self.key);
+        }
+        self.install(entry, expiry);
+        self.changed(event, 1);
+    }
+
+    /// Does nothing to a missing key.
+    #[inline]
+    pub fn set_deadline(&mut self, deadline_ms: i64) {
+        if let Some(slot) = self.slot {
+            self.retime(slot, Expiry::At(deadline_ms));
+            self.changed(Event::EXPIRE, 1);
+        }
+    }
+
+    /// Takes the deadline away. Returns whether there was one.
+    pub fn persist(&mut self) -> bool {
+        let Some(slot) = self.slot.filter(|_| self.deadline_ms().is_some()) else { return false };
+        self.retime(slot, Expiry::Never);
+        self.changed(Event::PERSIST, 1);
+        true
+    }
+
+    /// Returns whether there was a key.
+    #[inline]
+    pub fn remove(&mut self, event: Event) -> bool {
+        self.take(event).map(|entry| self.state.reclaimer.dispose_entry(entry)).is_some()
+    }
+
+    /// Removes the key and hands over its entry, which still tells the deadline it had.
+    #[inline]
+    pub fn take(&mut self, event: Event) -> Option<Entry> {
+        let entry = self.unlink()?;
+        self.changed(event, 1);
+        Some(entry)
+    }
+
+    /// Records an event that accompanies a change, such as the `expire` of `SET EX`.
+    #[inline]
+    pub fn announce(&mut self, event: Event) {
+        self.state.journal.record(self.db, self.key, event);
+    }
+
+    /// Removes the key if it is due, or else up to `field_count_max` fields that are. Returns the
+    /// slot if the key remains.
+    #[cold]
+    pub(super) fn expire(mut self, field_count_max: usize) -> Option<Slot> {
+        let slot = self.slot?;
+        let entry = &mut self.database.table[slot];
+        if self.state.has_expired(entry) {
+            self.state.counters.expired_keys += 1;
+            self.state.journal.record_automatic(self.db, self.key, Event::EXPIRED);
+            self.discard();
+            return None;
+        }
+        let value = entry.value_mut()?;
+        let size_before = value.heap_size();
+        let State { journal, counters, now_ms, .. } = self.state;
+        value.expire_fields(*now_ms, field_count_max, &mut |field| {
+            counters.expired_fields += 1;
+            journal.record_field(field);
+        });
+        journal.record_automatic(self.db, self.key, Event::FIELDS_EXPIRED);
+        self.database.data_size = self.database.data_size + value.heap_size() - size_before;
+        if value.is_spent() {
+            self.announce(Event::DEL);
+            self.discard();
+        } else {
+            self.retime(slot, Expiry::Keep);
+        }
+        self.slot
+    }
+
+    #[inline]
+    pub(super) fn changed(&mut self, event: Event, count: usize) {
+        self.state.change_count += count as u64;
+        self.announce(event);
+    }
+
+    #[inline]
+    fn announce_replacement(&mut self, type_name: &str) {
+        if !self.state.journal.is_observed {
+            return;
+        }
+        let Some(old_type_name) = self.entry().map(Entry::type_name) else {
+            return self.announce(Event::NEW);
+        };
+        self.announce(Event::OVERWRITTEN);
+        if old_type_name != type_name {
+            self.announce(Event::TYPE_CHANGED);
+        }
+    }
+
+    #[inline]
+    fn write_string(&mut self, string: &[u8], expiry: Expiry) {
+        if let Some(slot) = self.slot
+            && let Some(old) =
+                self.database.table[slot].inline_mut().filter(|old| old.len() == string.len())
+        {
+            old.copy_from_slice(string);
+            return self.retime(slot, expiry);
+        }
+        let timer = self.reschedule(expiry, None);
+        self.place(Entry::with_string_and_timer(self.key, string, timer));
+    }
+
+    fn install(&mut self, mut entry: Entry, expiry: Expiry) {
+        entry.set_timer(self.reschedule(expiry, entry.next_field_deadline()));
+        self.place(entry);
+    }
+
+    /// Puts an entry that already has the right timer in the table.
+    #[inline]
+    fn place(&mut self, mut entry: Entry) {
+        self.database.data_size += entry.heap_size();
+        if entry.access() == 0 {
+            entry.set_access(self.entry().map_or_else(|| self.state.first_access(), Entry::access));
+        }
+        match self.slot {
+            None => self.slot = Some(self.database.table.insert_new(self.hash, entry)),
+            Some(slot) => {
+                let old = std::mem::replace(&mut self.database.table[slot], entry);
+                self.database.data_size -= old.heap_size();
+                self.state.reclaimer.dispose_entry(old);
+            }
+        }
+    }
+
+    /// Updates the timer after a change to the key's deadline or to those of its fields.
+    #[inline]
+    pub(super) fn retime(&mut self, slot: Slot, expiry: Expiry) {
+        let entry = &self.database.table[slot];
+        let (old, field_deadline_ms) = (entry.timer(), entry.next_field_deadline());
+        if old.is_none() && field_deadline_ms.is_none() && !matches!(expiry, Expiry::At(_)) {
+            return;
+        }
+        let timer = self.reschedule(expiry, field_deadline_ms);
+        let entry = &mut self.database.table[slot];
+        if timer.is_some() == old.is_some() {
+            return entry.set_timer(timer);
+        }
+        self.database.data_size -= entry.heap_size();
+        entry.set_timer(timer);
+        self.database.data_size += entry.heap_size();
+    }
+
+    #[inline]
+    fn reschedule(&mut self, expiry: Expiry, field_deadline_ms: Option<i64>) -> Option<Timer> {
+        let old = self.entry().and_then(Entry::timer);
+        let deadline_ms = match expiry {
+            Expiry::Never => None,
+            Expiry::Keep => old.and_then(|timer| timer.deadline_ms),
+            Expiry::At(deadline_ms) => Some(deadline_ms),
+        };
+        let timer = self.database.reschedule(
+            self.hash,
+            old,
+            (deadline_ms, field_deadline_ms),
+            self.state.now_ms,
+        )?;
+        // A renewal leaves its record alone, and is common enough to spare the visit.
+        let is_renewal = field_deadline_ms.is_none()
+            && old.and_then(|old| old.deadline_ms).is_some_and(|old| Some(old) <= deadline_ms);
+        if !is_renewal {
+            self.state.next_timer_ms =
+                self.state.next_timer_ms.min(self.database.timers.fires_ms(timer.ticket));
+        }
+        Some(timer)
+    }
+
+    pub(super) fn discard(&mut self) {
+        if let Some(entry) = self.unlink() {
+            self.state.reclaimer.dispose_entry(entry);
+        }
+    }
+
+    #[inline]
+    fn unlink(&mut self) -> Option<Entry> {
+        self.reschedule(Expiry::Never, None);
+        let entry = self.database.table.remove_at(self.slot.take()?);
+        self.database.data_size -= entry.heap_size();
+        Some(entry)
+    }
+}

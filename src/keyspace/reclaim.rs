@@ -1,0 +1,69 @@
+//! Frees large values on another thread, so that deleting one holds up no client.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering::Relaxed},
+    mpsc,
+};
+
+use super::Entry;
+
+/// Below this, freeing takes a few tens of microseconds at most.
+const BACKGROUND_SIZE_MIN: usize = 128 * 1024;
+
+struct Garbage {
+    value: Box<dyn Send>,
+    key_count: usize,
+}
+
+#[derive(Default)]
+pub struct Reclaimer {
+    /// The thread starts at the first need and ends with this sender.
+    queue: Option<mpsc::Sender<Garbage>>,
+    sent_count: usize,
+    freed_count: Arc<AtomicUsize>,
+}
+
+impl Reclaimer {
+    #[inline]
+    pub(super) fn dispose_entry(&mut self, entry: Entry) {
+        if let Some(value) = entry.value() {
+            self.dispose(value.heap_size(), 1, entry);
+        }
+    }
+
+    pub(super) fn dispose(
+        &mut self,
+        heap_size: usize,
+        key_count: usize,
+        value: impl Send + 'static,
+    ) {
+        if heap_size < BACKGROUND_SIZE_MIN {
+            return;
+        }
+        let queue = self.queue.get_or_insert_with(|| {
+            let (sender, receiver) = mpsc::channel();
+            let freed_count = Arc::clone(&self.freed_count);
+            let free = move |Garbage { value, key_count }| {
+                drop(value);
+                freed_count.fetch_add(key_count, Relaxed);
+            };
+            // Without a thread the sends fail, which frees the values here.
+            let _ = std::thread::Builder::new()
+                .name("reclaim".into())
+                .spawn(|| receiver.into_iter().for_each(free));
+            sender
+        });
+        if queue.send(Garbage { value: Box::new(value), key_count }).is_ok() {
+            self.sent_count += key_count;
+        }
+    }
+
+    pub fn freed_count(&self) -> usize {
+        self.freed_count.load(Relaxed)
+    }
+
+    pub fn pending_count(&self) -> usize {
+        self.sent_count - self.freed_count()
+    }
+}

@@ -1,0 +1,26 @@
+//! Cinnabar, a Redis-compatible in-memory server.
+//!
+//! ```
+//! use cinnabar::{Config, Server};
+//!
+//! let server = Server::start(Config::from_args(["--port", "auto", "--bind", "127.0.0.1"])?)?;
+//! let url = format!("redis://{}", server.address().expect("TCP is on"));
+//! // Point any Redis client at `url`. The server stops when it is dropped.
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod commands;
+mod config;
+mod engine;
+mod keyspace;
+mod net;
+mod persistence;
+mod rdb;
+mod resp;
+mod scripting;
+mod server;
+mod text;
+mod types;
+
+pub use config::{Config, ConfigError, SetError};
+pub use server::{Server, Stopper};

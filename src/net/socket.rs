@@ -1,0 +1,125 @@
+//! A connected socket that never blocks, with the output that it could not yet send.
+
+use std::{
+    collections::VecDeque,
+    io::{self, IoSlice},
+    pin::{Pin, pin},
+    task::{Context, Poll, Waker},
+};
+
+use bytes::{Buf, Bytes};
+use smallvec::SmallVec;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite};
+
+use crate::resp::Reply;
+
+const READ_SIZE_MIN: usize = 4 * 1024;
+/// How much one socket may move in a turn before the others get theirs.
+const TURN_READ_SIZE: usize = 64 * 1024;
+const TURN_WRITE_SIZE: usize = 1024 * 1024;
+/// The most that one system call reads.
+const READ_SIZE_MAX: usize = 1024 * 1024;
+const SLICES_PER_WRITE: usize = 64;
+
+pub trait Stream: AsyncRead + AsyncWrite + Unpin + Send {}
+
+impl<T: AsyncRead + AsyncWrite + Unpin + Send> Stream for T {}
+
+pub struct Socket {
+    stream: Box<dyn Stream>,
+    /// Called when there is more to read, or room to write the backlog.
+    waker: Waker,
+    backlog: VecDeque<Bytes>,
+    backlog_size: usize,
+}
+
+pub struct Received {
+    pub size: usize,
+    /// The peer will send no more.
+    pub has_ended: bool,
+}
+
+impl Socket {
+    pub fn new(stream: Box<dyn Stream>, waker: Waker) -> Self {
+        waker.wake_by_ref();
+        Self { stream, waker, backlog: VecDeque::new(), backlog_size: 0 }
+    }
+
+    pub fn backlog_size(&self) -> usize {
+        self.backlog_size
+    }
+
+    /// Appends what has arrived to `buffer`.
+    pub fn receive(&mut self, buffer: &mut Vec<u8>) -> Received {
+        let (mut context, mut size) = (Context::from_waker(&self.waker), 0);
+        while size < TURN_READ_SIZE {
+            buffer.reserve(READ_SIZE_MIN);
+            // After a short read tokio knows the socket is drained, and says so without a system call.
+            match pin!(self.stream.read_buf(&mut bytes::BufMut::limit(&mut *buffer, READ_SIZE_MAX)))
+                .poll(&mut context)
+            {
+                Poll::Ready(Ok(0) | Err(_)) => return Received { size, has_ended: true },
+                Poll::Ready(Ok(read)) => size += read,
+                Poll::Pending => return Received { size, has_ended: false },
+            }
+        }
+        self.waker.wake_by_ref();
+        Received { size, has_ended: false }
+    }
+
+    /// Takes all of `output`, sends what the socket will take, and returns that size.
+    pub fn send(&mut self, output: &mut Reply) -> io::Result<usize> {
+        let mut context = Context::from_waker(&self.waker);
+        let mut sent = 0;
+        if let Some(bytes) =
+            output.as_contiguous().filter(|bytes| self.backlog.is_empty() && !bytes.is_empty())
+        {
+            if let Poll::Ready(written) = Pin::new(&mut self.stream).poll_write(&mut context, bytes)
+            {
+                sent = written?;
+            }
+            if sent == bytes.len() {
+                output.clear();
+                return Ok(sent);
+            }
+        }
+        self.backlog_size += output.len();
+        if !output.is_empty() {
+            output.drain_chunks(|chunk| self.backlog.push_back(chunk));
+        }
+        self.drop_from_backlog(sent);
+        while !self.backlog.is_empty() {
+            if sent >= TURN_WRITE_SIZE {
+                self.waker.wake_by_ref();
+                break;
+            }
+            let slices: SmallVec<[_; SLICES_PER_WRITE]> = self
+                .backlog
+                .iter()
+                .take(SLICES_PER_WRITE)
+                .map(|chunk| IoSlice::new(chunk))
+                .collect();
+            let mut context = Context::from_waker(&self.waker);
+            let Poll::Ready(written) =
+                Pin::new(&mut self.stream).poll_write_vectored(&mut context, &slices)?
+            else {
+                break;
+            };
+            drop(slices);
+            self.drop_from_backlog(written);
+            sent += written;
+        }
+        Ok(sent)
+    }
+
+    fn drop_from_backlog(&mut self, mut size: usize) {
+        self.backlog_size -= size;
+        while let Some(chunk) = self.backlog.pop_front_if(|chunk| chunk.len() <= size) {
+            size -= chunk.len();
+        }
+        match self.backlog.front_mut() {
+            Some(chunk) => chunk.advance(size),
+            None => self.backlog = VecDeque::new(),
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! The wire protocol: requests in, replies out.
+
+mod error;
+mod inbox;
+mod reply;
+mod request;
+
+pub use error::{Error, Result};
+pub use inbox::{Inbox, Limits, Request};
+pub use reply::{Deferred, Protocol, Reply};
+pub use request::{OwnedRequest, Word, Words, encode_request, encode_request_from};

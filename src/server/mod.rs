@@ -1,0 +1,100 @@
+//! Wires the parts together and runs them on the command thread.
+
+mod buffer_pool;
+mod connections;
+mod event_loop;
+mod listeners;
+
+use std::{
+    io,
+    net::SocketAddr,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+        mpsc,
+    },
+    task::Waker,
+    thread::{self, JoinHandle},
+};
+
+use event_loop::EventLoop;
+
+use crate::{commands, config::Config, engine::Engine};
+
+/// Scripts nest deeply before Lua stops them. Only the pages that are used take memory.
+const STACK_SIZE: usize = 32 << 20;
+
+/// A running server. Dropping it stops the server and waits for that.
+pub struct Server {
+    address: Option<SocketAddr>,
+    stopper: Stopper,
+    thread: Option<JoinHandle<io::Result<()>>>,
+}
+
+impl Server {
+    /// Starts a server on a thread of its own, and returns once it listens.
+    pub fn start(config: Config) -> io::Result<Self> {
+        let (started, has_started) = mpsc::channel();
+        let thread = thread::Builder::new().name("cinnabar".into()).stack_size(STACK_SIZE).spawn(
+            move || {
+                let mut engine = Engine::new(config, commands::table());
+                let mut event_loop = EventLoop::new(&mut engine)?;
+                let _ = started.send((event_loop.address(), event_loop.stopper()));
+                event_loop.run(&mut engine)
+            },
+        )?;
+        match has_started.recv() {
+            Ok((address, stopper)) => Ok(Self { address, stopper, thread: Some(thread) }),
+            Err(_) => Err(join(thread)
+                .err()
+                .unwrap_or_else(|| io::Error::other("the server stopped at once"))),
+        }
+    }
+
+    /// An address where this machine reaches the server, unless TCP is off.
+    pub fn address(&self) -> Option<SocketAddr> {
+        self.address
+    }
+
+    /// A handle that stops the server from any thread.
+    pub fn stopper(&self) -> Stopper {
+        self.stopper.clone()
+    }
+
+    /// Waits until the server is stopped, by a [`Stopper`] or by SHUTDOWN.
+    pub fn wait(mut self) -> io::Result<()> {
+        self.thread.take().map_or(Ok(()), join)
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.stopper.stop();
+        if let Some(Err(error)) = self.thread.take().map(join) {
+            tracing::error!("{error}");
+        }
+    }
+}
+
+fn join(thread: JoinHandle<io::Result<()>>) -> io::Result<()> {
+    thread.join().unwrap_or_else(|_| Err(io::Error::other("the command thread panicked")))
+}
+
+/// Asks a [`Server`] to stop, as SIGTERM does.
+#[derive(Clone)]
+pub struct Stopper {
+    is_requested: Arc<AtomicBool>,
+    waker: Waker,
+}
+
+impl Stopper {
+    /// Returns without waiting for the server.
+    pub fn stop(&self) {
+        self.is_requested.store(true, Ordering::Release);
+        self.waker.wake_by_ref();
+    }
+
+    fn take_request(&self) -> bool {
+        self.is_requested.swap(false, Ordering::AcqRel)
+    }
+}

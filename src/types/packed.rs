@@ -1,0 +1,152 @@
+//! A short sequence of byte strings in one allocation: the small form of hashes and sets.
+//!
+//! ```text
+//! | count: u32 | 3 | a b c | 0 | 255 | length: u32 | 255 or more bytes ... |
+//! ```
+//!
+//! An item costs one byte beside its contents, or five if it is long. Finding one reads the items
+//! before it, and every edit moves the items after it.
+
+use std::ops::Range;
+
+use super::{allocated, prefetch_bytes};
+
+const COUNT_LEN: usize = 4;
+const LONG: u8 = 255;
+
+#[derive(Clone, Default)]
+pub struct Packed(Box<[u8]>);
+
+/// Where an item starts, or where the last one ends. Any edit before it makes it stale.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Position(usize);
+
+impl Packed {
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.0.first_chunk().map_or(0, |count| u32::from_le_bytes(*count) as usize)
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
+    pub fn heap_size(&self) -> usize {
+        allocated(self.0.len())
+    }
+
+    #[inline]
+    pub fn prefetch(&self) {
+        prefetch_bytes(&self.0);
+    }
+
+    #[inline]
+    pub fn iter(&self) -> Items<'_> {
+        Items { rest: self.0.get(COUNT_LEN..).unwrap_or_default(), end: self.end().0 }
+    }
+
+    #[inline]
+    pub fn end(&self) -> Position {
+        Position(self.0.len().max(COUNT_LEN))
+    }
+
+    pub fn push(&mut self, items: &[&[u8]]) {
+        self.splice(self.end(), 0, items);
+    }
+
+    /// Replaces the `removed` items from `at` on with `inserted`.
+    pub fn splice(&mut self, at: Position, removed: usize, inserted: &[&[u8]]) {
+        let mut items = Items { rest: self.0.get(at.0..).unwrap_or_default(), end: self.end().0 };
+        items.by_ref().take(removed).for_each(drop);
+        let (old, count) = (at.0..items.position().0, self.len() - removed + inserted.len());
+        let encoded_len = |item: &&[u8]| item.len() + if item.len() < LONG.into() { 1 } else { 5 };
+        let mut gap = self.resize(old, inserted.iter().map(encoded_len).sum());
+        let mut write = |part: &[u8]| {
+            gap.split_off_mut(..part.len())
+                .expect("the gap was sized to fit")
+                .copy_from_slice(part);
+        };
+        for item in inserted {
+            write(&[item.len().min(LONG.into()) as u8]);
+            if item.len() >= LONG.into() {
+                write(&(item.len() as u32).to_le_bytes());
+            }
+            write(item);
+        }
+        self.0[..COUNT_LEN].copy_from_slice(&(count as u32).to_le_bytes());
+    }
+
+    /// The allocator resizes in place within a size class, so no spare room is kept here.
+    fn resize(&mut self, old: Range<usize>, new_len: usize) -> &mut [u8] {
+        if old.len() != new_len || self.0.is_empty() {
+            let end = self.end().0;
+            let total = end - old.len() + new_len;
+            let mut bytes = std::mem::take(&mut self.0).into_vec();
+            bytes.reserve_exact(total.saturating_sub(bytes.len()));
+            bytes.resize(total.max(end), 0);
+            bytes.copy_within(old.end..end, old.start + new_len);
+            bytes.truncate(total);
+            self.0 = bytes.into_boxed_slice();
+        }
+        &mut self.0[old.start..][..new_len]
+    }
+}
+
+#[derive(Clone)]
+pub struct Items<'a> {
+    rest: &'a [u8],
+    end: usize,
+}
+
+impl Items<'_> {
+    /// Where the next item starts.
+    #[inline]
+    pub fn position(&self) -> Position {
+        Position(self.end - self.rest.len())
+    }
+}
+
+impl<'a> Iterator for Items<'a> {
+    type Item = &'a [u8];
+
+    #[inline]
+    fn next(&mut self) -> Option<&'a [u8]> {
+        let len = match *self.rest.split_off_first()? {
+            LONG => u32::from_le_bytes(*self.rest.split_off(..4)?.first_chunk()?) as usize,
+            short => short.into(),
+        };
+        self.rest.split_off(..len)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng, rngs::SmallRng};
+
+    use super::*;
+
+    #[test]
+    fn random_splices_agree_with_a_vector() {
+        let mut rng = SmallRng::seed_from_u64(1);
+        let (mut packed, mut model) = (Packed::default(), Vec::<Vec<u8>>::new());
+        for _ in 0..3000 {
+            let index = rng.random_range(0..=model.len());
+            let removed = rng.random_range(0..=(model.len() - index).min(2));
+            let inserted: Vec<Vec<u8>> = (0..rng.random_range(0..3))
+                .map(|_| vec![rng.random(); [0, 3, 254, 255, 700][rng.random_range(0..5)]])
+                .collect();
+            let mut items = packed.iter();
+            items.by_ref().take(index).for_each(drop);
+            packed.splice(
+                items.position(),
+                removed,
+                &inserted.iter().map(Vec::as_slice).collect::<Vec<_>>(),
+            );
+            model.splice(index..index + removed, inserted);
+            assert_eq!(packed.len(), model.len());
+            assert!(packed.iter().eq(&model));
+        }
+    }
+}

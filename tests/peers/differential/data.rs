@@ -1,0 +1,40 @@
+//! Everything that a server holds, read through ordinary commands.
+
+use crate::support::{Client, Leeway, Value};
+
+/// For each type, the commands that show a key's contents; the key goes after the first word.
+const READERS: &[(&str, &str, Leeway)] = &[
+    ("string", "GET", Leeway::None),
+    ("list", "LRANGE 0 -1", Leeway::None),
+    ("set", "SMEMBERS", Leeway::Order),
+    ("hash", "HGETALL", Leeway::PairOrder),
+    ("zset", "ZRANGE 0 -1 WITHSCORES", Leeway::None),
+    ("stream", "XRANGE - +", Leeway::None),
+];
+
+/// A description of each fact, with the fact. Deadlines may differ a little between servers.
+pub fn read_all(client: &mut Client) -> Vec<(String, Value)> {
+    let mut facts = Vec::new();
+    for db in 0..16 {
+        client.expect(&format!("SELECT {db}"), "+OK");
+        let keys = client.call("KEYS *").relaxed(Leeway::Order);
+        facts.push((format!("db {db}"), keys.clone()));
+        for key in keys.items() {
+            let mut ask = |line: &str, leeway| {
+                let mut words: Vec<_> = line.split(' ').map(str::as_bytes).collect();
+                words.insert(1, key.bytes());
+                let reply = client.call_words(&words).relaxed(leeway);
+                facts.push((format!("db {db}, key {key}: {line}"), reply.clone()));
+                reply
+            };
+            ask("PEXPIRETIME", Leeway::None);
+            let type_name = ask("TYPE", Leeway::None).text();
+            let (_, line, leeway) = READERS
+                .iter()
+                .find(|(name, ..)| *name == type_name)
+                .expect("every type has a reader");
+            ask(line, *leeway);
+        }
+    }
+    facts
+}

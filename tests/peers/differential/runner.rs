@@ -1,0 +1,135 @@
+//! Sends the same random commands to Cinnabar and to Redis, and compares every reply.
+
+use rand::{RngExt, SeedableRng, rngs::SmallRng, seq::IndexedRandom};
+
+use super::{
+    data,
+    template::{Vocabulary, draw},
+};
+use crate::support::{Client, Embedded, Leeway, Process, Value, split};
+
+/// A family's templates. Each command in one may start with any of:
+///
+/// - `@2`, to use a second connection;
+/// - `!exact`, if a mangled form could block, allocate without end or depend on the clock;
+/// - `!multi`, to run inside a transaction, where nothing blocks;
+/// - `~near`, if integers in the reply are clock readings, or a [`Leeway`].
+pub struct Family {
+    pub templates: &'static [&'static str],
+    pub vocabularies: &'static [Vocabulary],
+    /// Commands that it cannot generate, each with the reason.
+    pub excused: &'static [(&'static str, &'static str)],
+}
+
+/// Every second run has these settings, so that small collections use the large encodings.
+const LOW_THRESHOLDS: &str = "CONFIG SET hash-max-listpack-entries 4 set-max-listpack-entries 4 set-max-intset-entries 6 \
+                              zset-max-listpack-entries 4 list-max-listpack-size 3";
+const JUNK: &[&str] =
+    &["", "x", "-1", "1.5", "nan", " 1", "007", "9223372036854775808", "-9223372036854775808"];
+const RUN_LEN: usize = 2000;
+/// How far apart the two servers' clock readings may be, in any unit.
+const CLOCK_TOLERANCE: i64 = 3000;
+
+pub struct Step {
+    pub words: Vec<Vec<u8>>,
+    connection: usize,
+    leeway: Leeway,
+    is_near: bool,
+    in_transaction: bool,
+}
+
+/// The commands of one random template; one time in twelve, mangled.
+pub fn draw_steps(family: &Family, rng: &mut SmallRng) -> Vec<Step> {
+    let text = draw(family.templates.choose(rng).unwrap(), family.vocabularies, rng);
+    let step = |line: &str| {
+        let mut words = split(line);
+        let marks: Vec<_> = words
+            .drain(..words.iter().take_while(|word| b"@!~".contains(&word[0])).count())
+            .collect();
+        let has = |mark: &str| marks.contains(&mark.into());
+        if !has("!exact") && rng.random_ratio(1, 12) {
+            let (junk, position) =
+                (JUNK.choose(rng).unwrap().as_bytes().to_vec(), rng.random_range(1..=words.len()));
+            match rng.random_range(0..3) {
+                0 => words.truncate(position),
+                1 if position < words.len() => words[position] = junk,
+                _ => words.push(junk),
+            }
+        }
+        let leeway = marks.iter().find_map(|mark| Leeway::named(mark)).unwrap_or_default();
+        Step {
+            words,
+            connection: has("@2").into(),
+            leeway,
+            is_near: has("~near"),
+            in_transaction: has("!multi"),
+        }
+    };
+    text.split(" ; ").map(step).collect()
+}
+
+/// `SEED` gives the first seed and `RUNS` how many runs of 2,000 templates to make.
+pub fn compare(families: &[&Family]) {
+    let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
+    for seed in (number("SEED", 0u64)..).take(number("RUNS", 8) as usize) {
+        let (ours, redis) = (Embedded::start(""), Process::redis("--save ''"));
+        let mut sides = [[ours.client(), ours.client()], [redis.client(), redis.client()]];
+        for client in sides.iter_mut().flatten() {
+            client.call(if seed & 2 == 0 { "HELLO 2" } else { "HELLO 3" });
+            if seed & 1 == 1 {
+                client.expect(LOW_THRESHOLDS, "+OK");
+            }
+        }
+        let (mut rng, mut history) = (SmallRng::seed_from_u64(seed), Vec::new());
+        for _ in 0..RUN_LEN {
+            for step in draw_steps(families.choose(&mut rng).unwrap(), &mut rng) {
+                let [got, wanted] =
+                    sides.each_mut().map(|clients| perform(&mut clients[step.connection], &step));
+                let words =
+                    step.words.iter().map(|word| Value::Blob('$', word.clone()).to_string());
+                history.push(words.collect::<Vec<_>>().join(" "));
+                if got != wanted && !(step.is_near && are_near(&got, &wanted)) {
+                    let recent = history
+                        [history.len().saturating_sub(number("HISTORY", 8) as usize)..]
+                        .join("\n");
+                    panic!(
+                        "SEED={seed}, command {}:\n{recent}\nCinnabar: {got}\nRedis:    {wanted}",
+                        history.len()
+                    );
+                }
+            }
+        }
+        for ((fact, got), (_, wanted)) in
+            data::read_all(&mut ours.client()).iter().zip(&data::read_all(&mut redis.client()))
+        {
+            assert!(
+                are_near(got, wanted),
+                "SEED={seed}, final data, {fact}\nCinnabar: {got}\nRedis:    {wanted}"
+            );
+        }
+    }
+}
+
+fn perform(client: &mut Client, step: &Step) -> Value {
+    if !step.in_transaction {
+        return client.call_words(&step.words).relaxed(step.leeway);
+    }
+    let replies = [client.call("MULTI"), client.call_words(&step.words), client.call("EXEC")];
+    Value::Many('*', replies.map(|reply| reply.relaxed(step.leeway)).into())
+}
+
+/// Equal, but for integers that are large enough to be times.
+fn are_near(first: &Value, second: &Value) -> bool {
+    match (first, second) {
+        (Value::Line(':', _), Value::Line(':', _))
+            if first.integer().min(second.integer()) > CLOCK_TOLERANCE =>
+        {
+            (first.integer() - second.integer()).abs() <= CLOCK_TOLERANCE
+        }
+        (Value::Many(kind, items), Value::Many(other_kind, others)) => {
+            (kind, items.len()) == (other_kind, others.len())
+                && items.iter().zip(others).all(|(a, b)| are_near(a, b))
+        }
+        _ => first == second,
+    }
+}

@@ -1,0 +1,3 @@
+use super::Family;
+
+pub const FAMILY: Family = Family { templates: &["PING"], vocabularies: &[], excused: &[] };

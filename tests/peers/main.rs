@@ -1,0 +1,8 @@
+//! Tests that need real Redis, Valkey or their tools. `tests/with-peers` installs those and runs this.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod differential;
+mod persistence;
+mod record;
