@@ -19,10 +19,11 @@ mod key_map;
 mod keys;
 mod pause;
 mod pipeline;
+mod scripts;
 mod stats;
 mod transaction;
 
-use std::time::Duration;
+use std::{rc::Rc, time::Duration};
 
 pub use args::{Args, Argument};
 pub use blocking::{Unblock, Wait};
@@ -32,6 +33,7 @@ pub use clock::Clock;
 pub use command_table::{CommandId, CommandTable, Listed};
 pub use context::{Context, Origin};
 pub use pipeline::Progress;
+pub use scripts::{LoadPolicy, Scripts};
 pub use stats::Stats;
 pub use transaction::Transaction;
 
@@ -60,6 +62,7 @@ pub struct Engine {
     pub clients: Clients,
     pub stats: Stats,
     pub effects: effects::Effects,
+    pub scripts: Rc<dyn Scripts>,
     pub rng: rand::rngs::SmallRng,
     /// The refusal that other clients get while a long command lets them in.
     pub busy: Option<Error>,
@@ -75,7 +78,7 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn new(config: Config, commands: CommandTable) -> Self {
+    pub fn new(config: Config, commands: CommandTable, scripts: Rc<dyn Scripts>) -> Self {
         let clock = Clock::new();
         let mut engine = Self {
             keyspace: Keyspace::new(config.databases),
@@ -93,6 +96,7 @@ impl Engine {
             config,
             clock,
             commands,
+            scripts,
         };
         engine.apply_config();
         engine.read_clock();

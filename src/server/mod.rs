@@ -8,6 +8,7 @@ mod listeners;
 use std::{
     io,
     net::SocketAddr,
+    rc::Rc,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -19,7 +20,7 @@ use std::{
 
 use event_loop::EventLoop;
 
-use crate::{commands, config::Config, engine::Engine};
+use crate::{commands, config::Config, engine::Engine, scripting::Scripting};
 
 /// Scripts nest deeply before Lua stops them. Only the pages that are used take memory.
 const STACK_SIZE: usize = 32 << 20;
@@ -37,7 +38,8 @@ impl Server {
         let (started, has_started) = mpsc::channel();
         let thread = thread::Builder::new().name("cinnabar".into()).stack_size(STACK_SIZE).spawn(
             move || {
-                let mut engine = Engine::new(config, commands::table());
+                let mut engine =
+                    Engine::new(config, commands::table(), Rc::new(Scripting::default()));
                 let mut event_loop = EventLoop::new(&mut engine)?;
                 let _ = started.send((event_loop.address(), event_loop.stopper()));
                 event_loop.run(&mut engine)

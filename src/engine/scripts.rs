@@ -1,0 +1,28 @@
+//! What the engine, and the layers beside scripting, need from it.
+
+use std::{any::Any, rc::Rc};
+
+use crate::resp::Result;
+
+/// What becomes of the function libraries that are already there when others are loaded.
+#[derive(Clone, Copy, PartialEq)]
+pub enum LoadPolicy {
+    /// They stay, and a clash of names is an error.
+    Append,
+    /// They stay, but for those that have the name of a new one.
+    Replace,
+    /// They go.
+    Flush,
+}
+
+/// The scripts and the function libraries. Other clients' commands reach them while a script is
+/// busy, so they are shared.
+pub trait Scripts: Any {
+    /// The source code of every function library, with its `#!` line.
+    fn library_sources(&self) -> Vec<Rc<[u8]>>;
+
+    /// Loads all of these libraries, or on `Err` changes nothing.
+    fn load_libraries(&self, sources: &[&[u8]], policy: LoadPolicy) -> Result;
+
+    fn flush_libraries(&self);
+}
