@@ -87,6 +87,10 @@ impl CommandTable {
         self.rows.iter().map(|(listed, _)| *listed)
     }
 
+    pub fn get(&self, id: CommandId) -> Listed {
+        self.rows[usize::from(id.0)].0
+    }
+
     pub fn subcommands(&self, parent: &'static Command) -> impl Iterator<Item = Listed> {
         self.iter().filter(|listed| {
             listed.name.split_once('|').is_some_and(|(name, _)| name == parent.name)

@@ -1,7 +1,9 @@
 //! Commands about the connection itself.
 
+mod client;
+mod client_list;
 mod handshake;
 
 use super::prelude::*;
 
-pub const FAMILIES: &[&Family] = &[&handshake::FAMILY];
+pub const FAMILIES: &[&Family] = &[&handshake::FAMILY, &client::FAMILY, &client_list::FAMILY];
