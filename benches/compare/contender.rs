@@ -1,0 +1,91 @@
+//! One of the servers being compared, and what the kernel says it uses.
+
+use std::{fs, ops::Deref, process::Command, time::Duration};
+
+use crate::{
+    load::{Limit, Load, Requests},
+    support::Process,
+};
+
+pub const SERVER_CORE: usize = 0;
+pub const LOAD_CORE: usize = 1;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Cinnabar,
+    Redis,
+    Valkey,
+}
+
+impl Kind {
+    pub const ALL: [Self; 3] = [Self::Cinnabar, Self::Redis, Self::Valkey];
+
+    pub fn name(self) -> &'static str {
+        ["Cinnabar", "Redis", "Valkey"][self as usize]
+    }
+}
+
+pub struct Contender(pub Process);
+
+impl Contender {
+    /// Unless `flags` say otherwise, nothing is saved.
+    pub fn start(kind: Kind, flags: &str) -> Self {
+        let start = [Process::cinnabar, Process::redis, Process::valkey][kind as usize];
+        let process = start(&format!("--save '' {flags}"));
+        pin(process.child.id(), SERVER_CORE);
+        Self(process)
+    }
+
+    /// Sends each request once, in order.
+    pub fn fill(&self, requests: &Requests) {
+        Load::connect(self, requests, 1).run(Limit::OnePass);
+    }
+
+    /// Of all its threads, in the kernel and out of it.
+    pub fn cpu_time(&self) -> Duration {
+        let threads = fs::read_dir(format!("/proc/{}/task", self.child.id())).unwrap();
+        let nanos = |line: String| line.split(' ').next()?.parse::<u64>().ok();
+        Duration::from_nanos(
+            threads
+                .filter_map(|thread| {
+                    nanos(fs::read_to_string(thread.ok()?.path().join("schedstat")).ok()?)
+                })
+                .sum(),
+        )
+    }
+
+    pub fn resident_size(&self) -> usize {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
+        let kilobytes = status
+            .lines()
+            .find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB"))
+            .unwrap();
+        kilobytes.trim().parse::<usize>().unwrap() * 1024
+    }
+
+    /// After time to finish a rehash.
+    pub fn settled_resident_size(&self) -> usize {
+        std::thread::sleep(Duration::from_millis(700));
+        self.resident_size()
+    }
+}
+
+impl Deref for Contender {
+    type Target = Process;
+
+    fn deref(&self) -> &Process {
+        &self.0
+    }
+}
+
+pub fn pin(process: u32, core: usize) {
+    let output = Command::new("taskset")
+        .args(["-acp", &core.to_string(), &process.to_string()])
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "the benchmark needs two cores: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+}

@@ -1,0 +1,13 @@
+//! Measurements other than throughput. Each is run for every server, and returns its finding.
+
+mod stalls;
+
+use crate::contender::Kind;
+
+type Scenario = fn(Kind) -> String;
+
+pub const ALL: &[(&str, Scenario)] = &[
+    ("stall/growth", stalls::growth),
+    ("stall/mass-expiry", stalls::mass_expiry),
+    ("stall/delete-big-set", stalls::delete_big_set),
+];
