@@ -22,6 +22,7 @@ use std::{
 
 use super::{Stored, Value};
 use crate::{
+    rdb::{Loaded, ValueRef},
     resp::{Error, Reply, Result},
     text::parse_integer,
     types::{Keyed, Text, allocated, prefetch, prefetch_bytes},
@@ -118,6 +119,14 @@ impl Entry {
         // SAFETY: the payload is a `Value`, and `ManuallyDrop` leaves it to the entry.
         unsafe {
             Self::assemble(HOLDS_VALUE, key, None, (&raw const *value).cast(), size_of::<Value>())
+        }
+    }
+
+    #[inline]
+    pub fn with_loaded(key: &[u8], value: Loaded) -> Self {
+        match value {
+            Loaded::String(string) => Self::with_string(key, string),
+            Loaded::Other(value) => Self::with_value(key, value),
         }
     }
 
@@ -343,6 +352,15 @@ impl Entry {
         match self.inline() {
             Some(bytes) => Ok(StringRef { bytes, text: None }),
             None => self.get::<Text>().map(|text| StringRef { bytes: text, text: Some(text) }),
+        }
+    }
+
+    /// The value, as snapshots and DUMP take it.
+    #[inline]
+    pub fn contents(&self) -> ValueRef<'_> {
+        match self.value() {
+            Some(value) => ValueRef::Other(value),
+            None => ValueRef::String(self.inline().unwrap_or_default()),
         }
     }
 

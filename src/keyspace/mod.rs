@@ -12,7 +12,6 @@ mod open_key;
 mod prefetch;
 mod reclaim;
 mod timers;
-mod value;
 mod writer;
 
 pub use access::AccessPolicy;
@@ -24,10 +23,10 @@ pub use open_key::{Expiry, OpenKey};
 pub use prefetch::Probe;
 use rand::rngs::SmallRng;
 use reclaim::Reclaimer;
-pub use value::{Stored, Value};
 pub use writer::Writer;
 
 use crate::types::table::Slot;
+pub use crate::types::{Stored, Value};
 
 pub struct Keyspace {
     databases: Vec<Database>,

@@ -13,6 +13,7 @@ pub mod sorted_set;
 pub mod stream;
 pub mod table;
 mod text;
+mod value;
 
 pub use bloom::Bloom;
 pub use hash::Hash;
@@ -24,6 +25,7 @@ pub use sorted_set::SortedSet;
 pub use stream::Stream;
 pub use table::{Keyed, Table};
 pub use text::Text;
+pub use value::{Stored, Value};
 
 /// What the keyspace needs from every type of value.
 pub trait Data: Clone + Send {

@@ -53,13 +53,13 @@ macro_rules! values {
 
         impl Value {
             #[inline]
-            pub(super) fn prefetch(&self, member: Option<&[u8]>, step: u8) -> bool {
+            pub fn prefetch(&self, member: Option<&[u8]>, step: u8) -> bool {
                 match self {
                     $(Self::$variant(data) => data.prefetch(member, step),)+
                 }
             }
 
-            pub(super) fn expire_fields(&mut self, now_ms: i64, count_max: usize, removed: &mut dyn FnMut(&[u8])) {
+            pub fn expire_fields(&mut self, now_ms: i64, count_max: usize, removed: &mut dyn FnMut(&[u8])) {
                 match self {
                     $(Self::$variant(data) => data.expire_fields(now_ms, count_max, removed),)+
                 }
