@@ -34,6 +34,7 @@ pub use clients::{ClientKey, Clients};
 pub use clock::Clock;
 pub use command_table::{CommandId, CommandTable, Listed};
 pub use context::{Context, Origin};
+pub use keys::{Extent, KeyFlag, Start};
 pub use pipeline::Progress;
 pub use scripts::{LoadPolicy, Scripts};
 pub use stats::Stats;

@@ -11,6 +11,7 @@ pub mod packed;
 pub mod set;
 pub mod sorted_set;
 pub mod stream;
+pub mod subsequence;
 pub mod table;
 mod text;
 mod value;

@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod command_rows;
 mod differential;
 mod persistence;
 mod record;

@@ -1,5 +1,6 @@
 //! Commands about the server as a whole.
 
+mod command;
 mod config;
 mod databases;
 mod debug;
@@ -8,5 +9,11 @@ mod process;
 
 use super::prelude::*;
 
-pub const FAMILIES: &[&Family] =
-    &[&config::FAMILY, &databases::FAMILY, &debug::FAMILY, &info::FAMILY, &process::FAMILY];
+pub const FAMILIES: &[&Family] = &[
+    &command::FAMILY,
+    &config::FAMILY,
+    &databases::FAMILY,
+    &debug::FAMILY,
+    &info::FAMILY,
+    &process::FAMILY,
+];

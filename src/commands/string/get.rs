@@ -129,14 +129,13 @@ fn delex(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     let mut open = ctx.open(key);
     let is_allowed = match args.rest() {
         [] => true,
-        [_, _] if !open.exists() => false,
         [test, operand] => {
-            open.string().map_err(|_| {
-                Error::new("ERR Key should be of string type if conditions are specified")
-            })?;
             let test = test
                 .choice(Test::OF_CONTENTS)
                 .ok_or(Error::new("ERR Invalid condition. Use IFEQ, IFNE, IFDEQ, or IFDNE"))?;
+            open.string().map_err(|_| {
+                Error::new("ERR Key should be of string type if conditions are specified")
+            })?;
             Guard(test, operand).allows(&open)?
         }
         _ => return Err(args.wrong_arity()),

@@ -3,6 +3,8 @@
 mod counter;
 mod edit;
 mod get;
+mod increx;
+mod lcs;
 mod options;
 mod set;
 
@@ -10,4 +12,5 @@ pub use edit::check_string_len;
 
 use super::prelude::*;
 
-pub const FAMILIES: &[&Family] = &[&counter::FAMILY, &edit::FAMILY, &get::FAMILY, &set::FAMILY];
+pub const FAMILIES: &[&Family] =
+    &[&counter::FAMILY, &edit::FAMILY, &get::FAMILY, &increx::FAMILY, &lcs::FAMILY, &set::FAMILY];

@@ -65,15 +65,22 @@ pub const FAMILY: Family = Family {
     ],
 };
 
-/// SET reads its key only if it is asked for the old value.
+/// SET reads its key only to return or compare the old value.
 fn set_key(words: &[&[u8]]) -> Vec<KeyUse> {
-    let reads = words.iter().skip(3).any(|word| word.is("GET"));
-    vec![KeyUse::new(1, if reads { &[Rw, Access, Update] } else { &[Ow, Update] })]
+    let returns_old = words[3..].iter().any(|word| word.is("GET"));
+    let compares = words[3..].iter().any(|word| word.choice(Test::OF_CONTENTS).is_some());
+    let flags: &[_] = match (returns_old, compares) {
+        (true, _) => &[Rw, Access, Update],
+        (false, true) => &[Rw, Update],
+        (false, false) => &[Ow, Update],
+    };
+    vec![KeyUse::new(1, flags)]
 }
 
 #[derive(Default)]
 struct Options<'a> {
-    guard: Option<Guard<'a>>,
+    /// One of existence and one of contents.
+    guards: [Option<Guard<'a>>; 2],
     lifetime: Lifetime<'a>,
     returns_old: bool,
 }
@@ -86,16 +93,22 @@ impl<'a> Options<'a> {
             if options.lifetime.read(args, Lifetime::Keep)? {
                 continue;
             }
-            let guard = match args.choice(Test::OF_EXISTENCE) {
-                Some(test) => Guard(test, b""),
+            let [existence, contents] = &mut options.guards;
+            let (slot, guard) = match args.choice(Test::OF_EXISTENCE) {
+                Some(test) => (existence, Guard(test, b"")),
                 None if !is_for_one_key => return Err(Error::SYNTAX),
                 None if args.keyword("GET") => {
                     options.returns_old = true;
                     continue;
                 }
-                None => Guard(args.choice(Test::OF_CONTENTS).ok_or(Error::SYNTAX)?, args.word()?),
+                // Redis takes NX or XX after a test of contents, but not before one.
+                None if existence.is_some() => return Err(Error::SYNTAX),
+                None => (
+                    contents,
+                    Guard(args.choice(Test::OF_CONTENTS).ok_or(Error::SYNTAX)?, args.word()?),
+                ),
             };
-            if options.guard.replace(guard).is_some_and(|old| old.0 != guard.0) {
+            if slot.replace(guard).is_some_and(|old| old.0 != guard.0) {
                 return Err(Error::SYNTAX);
             }
         }
@@ -105,12 +118,12 @@ impl<'a> Options<'a> {
 
 fn set(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     let [key, value] = args.words()?;
-    let Options { guard, lifetime, returns_old } = Options::parse(args, true)?;
+    let Options { guards, lifetime, returns_old } = Options::parse(args, true)?;
     let expiry = lifetime.expiry(Expiry::Never, ctx.now_ms(), args)?;
     if returns_old {
         StringRef::reply(ctx.read_string(key)?, reply);
     }
-    match (store(ctx, key, value, expiry, guard)?, returns_old) {
+    match (store(ctx, key, value, expiry, &guards)?, returns_old) {
         (true, false) => reply.ok(),
         (false, false) => reply.null(),
         (_, true) => {}
@@ -118,19 +131,21 @@ fn set(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     Ok(())
 }
 
-/// Returns whether the guard let it through. The log gets the outcome, without the condition.
+/// Returns whether the guards let it through. The log gets the outcome, without the condition.
 #[inline]
 fn store(
     ctx: &mut Context,
     key: &[u8],
     value: &[u8],
     expiry: Expiry,
-    guard: Option<Guard>,
+    guards: &[Option<Guard>],
 ) -> Result<bool> {
     let is_over = matches!(expiry, Expiry::At(deadline_ms) if ctx.engine.keyspace.state.is_over_at_once(deadline_ms));
     let mut open = ctx.open(key);
-    if !guard.map_or(Ok(true), |guard| guard.allows(&open))? {
-        return Ok(false);
+    for guard in guards.iter().flatten() {
+        if !guard.allows(&open)? {
+            return Ok(false);
+        }
     }
     if is_over {
         if open.remove(Event::DEL) {
@@ -163,14 +178,14 @@ pub(super) fn log_set(ctx: &mut Context, key: &[u8], value: &[u8], expiry: Expir
 
 fn setnx(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     let [key, value] = args.words()?;
-    reply.integer(store(ctx, key, value, Expiry::Never, Some(Guard(Test::Absent, b"")))?);
+    reply.integer(store(ctx, key, value, Expiry::Never, &[Some(Guard(Test::Absent, b""))])?);
     Ok(())
 }
 
 fn setex(unit: Unit, ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     let [key, amount, value] = args.words()?;
     let deadline_ms = unit.positive_deadline_ms(amount, ctx.now_ms(), args)?;
-    store(ctx, key, value, Expiry::At(deadline_ms), None)?;
+    store(ctx, key, value, Expiry::At(deadline_ms), &[])?;
     reply.ok();
     Ok(())
 }
@@ -178,7 +193,7 @@ fn setex(unit: Unit, ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> R
 fn getset(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     let [key, value] = args.words()?;
     StringRef::reply(ctx.read_string(key)?, reply);
-    store(ctx, key, value, Expiry::Never, None).map(drop)
+    store(ctx, key, value, Expiry::Never, &[]).map(drop)
 }
 
 fn mset(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
@@ -198,7 +213,7 @@ fn msetex(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     let words = args
         .take(2 * key_count as usize)
         .map_err(|_| Error::new("ERR wrong number of key-value pairs"))?;
-    let Options { guard, lifetime, .. } = Options::parse(args, false)?;
+    let Options { guards: [guard, _], lifetime, .. } = Options::parse(args, false)?;
     let expiry = lifetime.expiry(Expiry::Never, ctx.now_ms(), args)?;
     let pairs = words.as_chunks().0;
     let is_stored = store_all(ctx, pairs, expiry, guard.map(|guard| guard.0));

@@ -3,8 +3,11 @@ use super::Family;
 pub const FAMILY: Family = Family {
     templates: &[
         "SET <key> <value>",
-        "SET <key> <value> [NX|XX|<condition>] [GET] [<lifetime>|KEEPTTL]",
-        "SET <key> <value> {NX|XX|<condition>|GET|<lifetime>|KEEPTTL|PERSIST}",
+        // Given GET and a malformed digest, Redis replies twice.
+        "SET <key> <value> [NX|XX|IFEQ <value>|IFNE <value>] [GET] [<lifetime>|KEEPTTL]",
+        "!exact SET <key> <value> [<condition>] GET",
+        "(SET <key> v|DELEX <key>) (IFDEQ|IFDNE) abc",
+        "SET <key> <value> {NX|XX|<condition>|<lifetime>|KEEPTTL|PERSIST}",
         "(SETNX|GETSET|APPEND) <key> <value>",
         "SETEX <key> <seconds> <value>",
         "PSETEX <key> <millis> <value>",
@@ -19,15 +22,23 @@ pub const FAMILY: Family = Family {
         "(INCR|DECR) <key>",
         "(INCRBY|DECRBY) <key> <int>",
         "INCRBYFLOAT <key> (<float>|0x1.8|1e4000|1e5000)",
+        "INCREX <key> [BYINT <int>] [LBOUND <int>] [UBOUND <int>] [SATURATE] [<lifetime>|PERSIST] [ENX]",
+        "INCREX <key> BYFLOAT <float> [LBOUND <float>] [UBOUND <float>] [SATURATE] [<lifetime>]",
+        "INCREX <key> {BYINT 2|BYFLOAT 0.5|LBOUND 0|SATURATE|PERSIST|ENX|EX <seconds>}",
+        "SET <key> <letters>",
+        "LCS <key> <key> [LEN|IDX] [IDX] [MINMATCHLEN <-1..4>] [WITHMATCHLEN]",
         "~near PTTL <key>",
     ],
-    vocabularies: &[(
-        "condition",
-        &[
-            "(IFEQ|IFNE) <value>",
-            "(IFEQ|IFNE) v1",
-            "(IFDEQ|IFDNE) (2d06800538d394c2|2D06800538D394C2|0123456789abcdef|abc)",
-        ],
-    )],
+    vocabularies: &[
+        ("letters", &["'{{{(a|b|c)(a|b)}}}'"]),
+        (
+            "condition",
+            &[
+                "(IFEQ|IFNE) <value>",
+                "(IFEQ|IFNE) v1",
+                "(IFDEQ|IFDNE) (2d06800538d394c2|2D06800538D394C2|0123456789abcdef)",
+            ],
+        ),
+    ],
     excused: &[],
 };
