@@ -2,6 +2,7 @@
 
 pub mod bitmap;
 pub mod bloom;
+mod buffer;
 pub mod geo;
 pub mod hash;
 pub mod hyperloglog;

@@ -7,15 +7,17 @@
 //! An item costs one byte beside its contents, or five if it is long. Finding one reads the items
 //! before it, and every edit moves the items after it.
 
-use std::ops::Range;
+use rand::{Rng, RngExt};
 
-use super::{allocated, prefetch_bytes};
+use super::{buffer::Buffer, prefetch_bytes};
 
 const COUNT_LEN: usize = 4;
 const LONG: u8 = 255;
+/// However high the thresholds are set, a collection leaves its packed form at this size.
+const SIZE_MAX: usize = 1 << 30;
 
 #[derive(Clone, Default)]
-pub struct Packed(Box<[u8]>);
+pub struct Packed(Buffer);
 
 /// Where an item starts, or where the last one ends. Any edit before it makes it stale.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,7 +36,7 @@ impl Packed {
 
     #[inline]
     pub fn heap_size(&self) -> usize {
-        allocated(self.0.len())
+        self.0.heap_size()
     }
 
     #[inline]
@@ -52,17 +54,44 @@ impl Packed {
         Position(self.0.len().max(COUNT_LEN))
     }
 
+    /// Whether items of `len` bytes in all may be added.
+    #[inline]
+    pub fn has_room_for(&self, len: usize) -> bool {
+        self.0.len() + len < SIZE_MAX
+    }
+
+    /// Takes the items in groups of `group_len`, and finds the group that starts with `wanted`.
+    /// Returns where it starts, and the items after its first.
+    #[inline]
+    pub fn find(&self, wanted: &[u8], group_len: usize) -> Option<(Position, Items<'_>)> {
+        let mut items = self.iter();
+        loop {
+            let (position, item) = (items.position(), items.next()?);
+            // Names tend to differ at the end, and this spares most calls to compare them.
+            if item.len() == wanted.len() && item.last() == wanted.last() && item == wanted {
+                return Some((position, items));
+            }
+            (1..group_len).for_each(|_| _ = items.next());
+        }
+    }
+
+    #[inline]
     pub fn push(&mut self, items: &[&[u8]]) {
         self.splice(self.end(), 0, items);
     }
 
     /// Replaces the `removed` items from `at` on with `inserted`.
+    #[inline]
     pub fn splice(&mut self, at: Position, removed: usize, inserted: &[&[u8]]) {
         let mut items = Items { rest: self.0.get(at.0..).unwrap_or_default(), end: self.end().0 };
         items.by_ref().take(removed).for_each(drop);
         let (old, count) = (at.0..items.position().0, self.len() - removed + inserted.len());
         let encoded_len = |item: &&[u8]| item.len() + if item.len() < LONG.into() { 1 } else { 5 };
-        let mut gap = self.resize(old, inserted.iter().map(encoded_len).sum());
+        let new_len: usize = inserted.iter().map(encoded_len).sum();
+        let mut gap = match self.0.is_empty() {
+            true => &mut self.0.resize_part(0..0, COUNT_LEN + new_len)[COUNT_LEN..],
+            false => self.0.resize_part(old, new_len),
+        };
         let mut write = |part: &[u8]| {
             gap.split_off_mut(..part.len())
                 .expect("the gap was sized to fit")
@@ -76,21 +105,6 @@ impl Packed {
             write(item);
         }
         self.0[..COUNT_LEN].copy_from_slice(&(count as u32).to_le_bytes());
-    }
-
-    /// The allocator resizes in place within a size class, so no spare room is kept here.
-    fn resize(&mut self, old: Range<usize>, new_len: usize) -> &mut [u8] {
-        if old.len() != new_len || self.0.is_empty() {
-            let end = self.end().0;
-            let total = end - old.len() + new_len;
-            let mut bytes = std::mem::take(&mut self.0).into_vec();
-            bytes.reserve_exact(total.saturating_sub(bytes.len()));
-            bytes.resize(total.max(end), 0);
-            bytes.copy_within(old.end..end, old.start + new_len);
-            bytes.truncate(total);
-            self.0 = bytes.into_boxed_slice();
-        }
-        &mut self.0[old.start..][..new_len]
     }
 }
 
@@ -119,6 +133,23 @@ impl<'a> Iterator for Items<'a> {
         };
         self.rest.split_off(..len)
     }
+}
+
+/// Picks `count` of the `len` items in one pass, keeping their order.
+pub fn sample<T>(
+    items: impl Iterator<Item = T>,
+    len: usize,
+    count: usize,
+    rng: &mut impl Rng,
+) -> Vec<T> {
+    let (mut picks, mut left) = (Vec::with_capacity(count.min(len)), len);
+    items.for_each(|item| {
+        if rng.random_range(0..left) < count - picks.len() {
+            picks.push(item);
+        }
+        left -= 1;
+    });
+    picks
 }
 
 #[cfg(test)]
