@@ -56,7 +56,7 @@ pub const FAMILY: Family = Family {
         Command::new("delex", -2, delex)
             .flags(&[Write, Fast])
             .keys(&[Keys::at(1, &[Rw, Delete, VariableFlags])])
-            .key_finder(|words| vec![KeyUse::new(1, if words.len() > 2 { &[Rw, Delete] } else { &[Rm, Delete] })])
+            .key_finder(|words| vec![KeyUse::new(1, if has_condition(words) { &[Rw, Delete] } else { &[Rm, Delete] })])
             .syntax("key [IFEQ ifeq-value|IFNE ifne-value|IFDEQ ifdeq-digest|IFDNE ifdne-digest]")
             .about("8.4.0", "O(N) for N bytes compared", "Removes a key if its string meets a condition."),
     ],
@@ -124,11 +124,16 @@ fn getdel(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     Ok(())
 }
 
+fn has_condition(words: &[&[u8]]) -> bool {
+    words[2..].iter().any(|word| word.choice(Test::OF_CONTENTS).is_some())
+}
+
 fn delex(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     let key = args.word()?;
     let mut open = ctx.open(key);
     let is_allowed = match args.rest() {
         [] => true,
+        [_, _] if !open.exists() => false,
         [test, operand] => {
             let test = test
                 .choice(Test::OF_CONTENTS)
