@@ -121,9 +121,10 @@ impl<'a> Context<'a> {
 
     /// Starts loading keys that the command is about to use one by one.
     pub fn prefetch<'k>(&self, keys: impl Iterator<Item = &'k [u8]>) {
-        let probes: SmallVec<[Probe; 32]> =
-            keys.map(|key| Probe { db: self.db, key, member: None }).collect();
-        self.engine.keyspace.prefetch(&probes);
+        let keyspace = &self.engine.keyspace;
+        let mut probes: SmallVec<[Probe; 32]> =
+            keys.map(|key| keyspace.probe(self.db, key, None)).collect();
+        probes.chunks_mut(64).for_each(|batch| keyspace.finish_probes(batch));
     }
 
     /// Calls `each` for every item, prefetching the items' keys a batch ahead.

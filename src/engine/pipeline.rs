@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use smallvec::SmallVec;
 
-use super::{ClientKey, Closing, Engine, Host, TIME_SLICE, command_table::Listed};
+use super::{ClientKey, Closing, CommandId, Engine, Host, TIME_SLICE};
 use crate::{
     keyspace::Probe,
     resp::{Inbox, Limits, Reply, Request, Result, Words},
@@ -14,7 +14,9 @@ const WINDOW_LEN: usize = 64;
 /// Shorter pipelines hide too little latency on their own, and are prefetched with other clients'.
 const SHORT_PIPELINE_LEN: usize = 4;
 
-type Probes<'a> = SmallVec<[Probe<'a>; WINDOW_LEN]>;
+/// After every few requests, the probes of those that follow take a step.
+const STRIDE: usize = 8;
+const LOOKAHEAD: usize = 3 * STRIDE;
 
 #[derive(PartialEq)]
 pub enum Progress {
@@ -27,13 +29,12 @@ pub enum Progress {
 impl Engine {
     /// Starts loading the keys of clients that have sent only a request or a few.
     pub fn prefetch_across<'a>(&self, inboxes: impl Iterator<Item = (ClientKey, &'a Inbox)>) {
-        let mut probes = Probes::new();
+        let mut probes = SmallVec::<[Probe; WINDOW_LEN]>::new();
         for (key, inbox) in inboxes.filter(|(_, inbox)| inbox.waiting() < SHORT_PIPELINE_LEN) {
-            for index in 0..inbox.waiting() {
-                self.look_ahead(self.clients[key].db, inbox.request(index), &mut probes);
-            }
+            let probe = |index| self.look_ahead(self.clients[key].db, inbox.request(index)).1;
+            probes.extend((0..inbox.waiting()).map(probe));
         }
-        self.keyspace.prefetch(&probes);
+        self.keyspace.finish_probes(&mut probes);
     }
 
     /// Parses the client's next window of requests, unless some are waiting, and counts them.
@@ -112,18 +113,21 @@ impl Engine {
         reply: &mut Reply,
         started: super::clock::Tick,
     ) -> (usize, Progress) {
-        let (db, mut probes) = (self.clients[key].db, Probes::new());
-        let commands: SmallVec<[_; WINDOW_LEN]> = (0..inbox.waiting())
-            .map(|index| self.look_ahead(db, inbox.request(index), &mut probes))
-            .collect();
-        self.keyspace.prefetch(&probes);
-        self.clock.tick();
+        let (db, len) = (self.clients[key].db, inbox.waiting());
+        let (mut commands, mut probes) = ([None; WINDOW_LEN], [Probe::default(); WINDOW_LEN]);
+        for index in 0..len {
+            (commands[index], probes[index]) = self.look_ahead(db, inbox.request(index));
+        }
 
         let limit = self.clients[key].output_limit(&self.config.client_output_buffer_limit);
         let mut words = Words::new();
-        for (index, command) in commands.iter().enumerate() {
+        for (index, command) in commands[..len].iter().enumerate() {
+            if index % STRIDE == 0 {
+                self.prefetch_stride(&mut probes[index..len.min(index + LOOKAHEAD)]);
+            }
+            let command = command.map(|id| self.commands[id]);
             inbox.request(index).copy_to(&mut words);
-            if !self.dispatch(host, key, *command, &words, reply) {
+            if !self.dispatch(host, key, command, &words, reply) {
                 return (index, Progress::Idle);
             }
             if limit.hard_size != 0 {
@@ -136,31 +140,39 @@ impl Engine {
                 return (index + 1, Progress::Yielded);
             }
         }
-        (commands.len(), Progress::Idle)
+        (len, Progress::Idle)
     }
 
-    /// Finds a request's command, and adds what it will touch to `probes`.
+    /// Finishes the probes of the next stride. Later ones advance too, and their memory arrives
+    /// while that stride runs.
     #[inline]
-    fn look_ahead<'a>(
-        &self,
-        db: usize,
-        request: Request<'a>,
-        probes: &mut Probes<'a>,
-    ) -> Option<Listed> {
-        let command = self.commands.find(request.word(0)?, || request.word(1))?;
-        if let Some(key) =
-            request.word(command.key_position.into()).filter(|_| command.key_position != 0)
-        {
-            let from_start = |position: i8| {
-                if position < 0 { request.len() } else { 0 }.wrapping_add_signed(position.into())
-            };
-            probes.push(Probe {
-                db,
-                key,
-                member: command.member.and_then(|position| request.word(from_start(position))),
-            });
+    fn prefetch_stride(&mut self, probes: &mut [Probe]) {
+        if probes.len() > 1 {
+            self.keyspace.advance_probes(probes);
+            while !probes.iter().take(STRIDE).all(Probe::is_done) {
+                self.keyspace.advance_probes(probes);
+            }
         }
-        Some(command)
+        // That was no command's time.
+        self.clock.tick();
+    }
+
+    /// Finds a request's command, and starts to load what it will touch.
+    #[inline(always)]
+    fn look_ahead<'a>(&self, db: usize, request: Request<'a>) -> (Option<CommandId>, Probe<'a>) {
+        let name = request.word(0).unwrap_or_default();
+        let Some(command) = self.commands.find(name, || request.word(1)) else {
+            return Default::default();
+        };
+        let key = request.word(command.key_position.into()).filter(|_| command.key_position != 0);
+        let from_start = |position: i8| {
+            if position < 0 { request.len() } else { 0 }.wrapping_add_signed(position.into())
+        };
+        let member = command.member.and_then(|position| request.word(from_start(position)));
+        (
+            Some(command.id),
+            key.map_or_else(Probe::default, |key| self.keyspace.probe(db, key, member)),
+        )
     }
 
     /// Disconnects a client that has more unsent output than its class may have.

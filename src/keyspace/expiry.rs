@@ -35,7 +35,7 @@ impl State {
 }
 
 impl Keyspace {
-    #[inline]
+    #[inline(always)]
     pub(super) fn locate(&mut self, db: usize, hash: u32, key: &[u8]) -> Option<Slot> {
         self.locate_in_mode(db, hash, key, self.state.expiry_mode)
     }

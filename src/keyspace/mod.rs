@@ -159,7 +159,7 @@ impl Keyspace {
         self.databases.iter().map(Database::heap_size).sum()
     }
 
-    #[inline]
+    #[inline(always)]
     fn locate_counted(&mut self, db: usize, key: &[u8]) -> Option<Slot> {
         let slot = self.locate(db, self.databases[db].table.hash(key), key);
         if slot.is_some() {

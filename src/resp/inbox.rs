@@ -111,6 +111,9 @@ impl Inbox {
             self.words.reserve((self.len() / 16).min(4 * count_max));
             self.requests.reserve((self.len() / 32).min(count_max));
             while self.malformed.is_none() && self.requests.len() < count_max {
+                if limits.authenticated && self.parse_common_request() {
+                    continue;
+                }
                 match self.parse_request(limits) {
                     Ok(true) => {}
                     Ok(false) => break,
@@ -140,8 +143,31 @@ impl Inbox {
         }
     }
 
-    /// Returns whether it reached the end of a request.
+    /// The fast path: takes a request that is whole, well formed, and has only words of under
+    /// 1,000 bytes. It leaves any other untouched, and returns false.
     #[inline]
+    fn parse_common_request(&mut self) -> bool {
+        let (buffer, word_count) = (&self.buffer[..], self.words.len());
+        let header = short_length_line(buffer, self.scanned, b'*');
+        let Some((count @ 1.., mut next)) = header.filter(|_| self.missing_words == 0) else {
+            return false;
+        };
+        for _ in 0..count {
+            let word = short_length_line(buffer, next, b'$').map(|(len, start)| start..start + len);
+            let Some(word) = word.filter(|word| word.end + 2 <= buffer.len()) else {
+                self.words.truncate(word_count);
+                return false;
+            };
+            next = word.end + 2;
+            self.words.push(word);
+        }
+        self.scanned = next;
+        self.requests.push(End { word: self.words.len(), byte: next });
+        true
+    }
+
+    /// Returns whether it reached the end of a request.
+    #[inline(never)]
     fn parse_request(&mut self, limits: Limits) -> Result<bool> {
         if self.missing_words == 0 {
             match self.buffer.get(self.scanned) {
@@ -252,22 +278,37 @@ fn bulk_word(buffer: &[u8], start: usize, limits: Limits) -> Result<Option<Range
 /// Reads the number after the type byte at `start`, and finds where the next line begins.
 #[inline]
 fn length_line(buffer: &[u8], start: usize, kind: &str) -> Result<Option<(Option<i64>, usize)>> {
-    let digit = |byte: u8| i64::from(byte - b'0');
-    Ok(match buffer[start..] {
-        [b'*' | b'$', ones @ b'0'..=b'9', b'\r', _, ..] => Some((Some(digit(ones)), start + 4)),
-        [b'*' | b'$', tens @ b'1'..=b'9', ones @ b'0'..=b'9', b'\r', _, ..] => {
-            Some((Some(digit(tens) * 10 + digit(ones)), start + 5))
+    let unread = &buffer[start..];
+    if let Some((len, after)) = short_length_line(buffer, start, b'$') {
+        return Ok(Some((Some(len as i64), after)));
+    }
+    match memchr::memchr(b'\r', unread) {
+        Some(len) if len + 2 <= unread.len() => {
+            Ok(Some((unread.get(1..len).and_then(parse_integer), start + len + 2)))
         }
-        ref unread => match memchr::memchr(b'\r', unread) {
-            Some(len) if len + 2 <= unread.len() => {
-                Some((unread.get(1..len).and_then(parse_integer), start + len + 2))
-            }
-            None if unread.len() > LINE_LEN_MAX => {
-                return Err(malformed(&format!("too big {kind} count string")));
-            }
-            _ => None,
-        },
-    })
+        None if unread.len() > LINE_LEN_MAX => {
+            Err(malformed(&format!("too big {kind} count string")))
+        }
+        _ => Ok(None),
+    }
+}
+
+/// Like [`length_line`], for a line of this type with up to three digits.
+#[inline(always)]
+fn short_length_line(buffer: &[u8], start: usize, kind: u8) -> Option<(usize, usize)> {
+    let digit = |byte: u8| usize::from(byte - b'0');
+    let [first, line @ ..] = *buffer.get(start..)?.first_chunk::<6>()?;
+    match line {
+        _ if first != kind => None,
+        [a @ b'0'..=b'9', b'\r', ..] => Some((digit(a), start + 4)),
+        [a @ b'1'..=b'9', b @ b'0'..=b'9', b'\r', ..] => {
+            Some((digit(a) * 10 + digit(b), start + 5))
+        }
+        [a @ b'1'..=b'9', b @ b'0'..=b'9', c @ b'0'..=b'9', b'\r', _] => {
+            Some((digit(a) * 100 + digit(b) * 10 + digit(c), start + 6))
+        }
+        _ => None,
+    }
 }
 
 #[cold]

@@ -323,7 +323,7 @@ impl Reply {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn push_header(out: &mut Vec<u8>, kind: u8, number: usize) {
     let digit = |value: usize| b'0' + value as u8;
     match number {
@@ -341,7 +341,7 @@ fn push_long_header(out: &mut Vec<u8>, kind: u8, number: usize) {
     out.extend_from_slice(b"\r\n");
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn push_bulk(out: &mut Vec<u8>, value: &[u8]) {
     push_header(out, b'$', value.len());
     out.extend_from_slice(value);

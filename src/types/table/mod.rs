@@ -128,12 +128,12 @@ impl<T: Keyed> Table<T> {
         self.find(self.hash(key), key).map(|slot| &self[slot])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, hash: u32, key: &[u8]) -> Option<Slot> {
         self.find_by(hash, |item| item.key() == key)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find_by(&self, hash: u32, is_wanted: impl FnMut(&T) -> bool) -> Option<Slot> {
         let segment = self.segment_of(hash)?;
         Some(Slot::new(segment, self.segments[segment].find(hash, is_wanted)?))
@@ -183,9 +183,22 @@ impl<T: Keyed> Table<T> {
     /// Second step: reads the bucket, and starts loading the item that is most likely the one.
     #[inline]
     pub fn prefetch_item(&self, hash: u32) -> Option<&T> {
-        let item = &self[self.find_by(hash, |_| true)?];
-        item.prefetch();
-        Some(item)
+        self.prefetch_slot(hash).map(|slot| &self[slot])
+    }
+
+    #[inline(always)]
+    pub fn prefetch_slot(&self, hash: u32) -> Option<Slot> {
+        self.find_by(hash, |item| {
+            item.prefetch();
+            true
+        })
+    }
+
+    /// For a slot that may be stale: whatever lies there now.
+    #[inline]
+    pub fn get_at(&self, slot: Slot) -> Option<&T> {
+        let bucket = self.segments.get(slot.segment as usize)?.buckets.get(slot.bucket as usize)?;
+        bucket.items.get(usize::from(slot.lane))?.as_ref()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &T> {

@@ -111,7 +111,7 @@ impl<T: Keyed> Segment<T> {
     }
 
     /// Offers `is_wanted` the items that may have this hash; returns the chosen bucket and lane.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, hash: u32, mut is_wanted: impl FnMut(&T) -> bool) -> Option<(usize, usize)> {
         let home = self.home(hash);
         let mut index = home;
