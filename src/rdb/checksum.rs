@@ -13,6 +13,9 @@ impl Default for Checksum {
 }
 
 impl Checksum {
+    /// What a writer that computes none puts in its place.
+    pub(super) const ABSENT: u64 = 0;
+
     pub fn of(bytes: &[u8]) -> u64 {
         crc_fast::checksum(Crc64Redis, bytes)
     }

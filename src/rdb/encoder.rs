@@ -18,7 +18,7 @@ pub fn header(version: Version) -> [u8; HEADER_LEN] {
 /// `records` has been given everything between header and footer. Without it the file says that
 /// it has no checksum.
 pub fn footer(version: Version, records: Option<Checksum>) -> [u8; 9] {
-    let checksum = records.map_or(0, |mut records| {
+    let checksum = records.map_or(Checksum::ABSENT, |mut records| {
         records.update(&[opcode::END]);
         records.value_after(&header(version))
     });

@@ -7,6 +7,7 @@ use crate::text::parse_integer;
 const COMPRESSED_LEN_MIN: usize = 21;
 /// The longest text of a 32-bit integer.
 const INTEGER_LEN_MAX: usize = 11;
+const SCAN_STEP_LEN: usize = 128;
 
 pub struct Output<'a> {
     pub bytes: &'a mut Vec<u8>,
@@ -25,6 +26,45 @@ impl Output<'_> {
     #[inline]
     pub fn is_full(&self) -> bool {
         self.bytes.len() >= self.pause_len
+    }
+
+    /// Writes a count, unless that is done, and the items from `position` on until the output is
+    /// full. Returns whether all are written.
+    #[inline]
+    pub fn sequence<T>(
+        &mut self,
+        count: usize,
+        position: &mut u64,
+        rest: impl Iterator<Item = T>,
+        mut write: impl FnMut(&mut Self, T),
+    ) -> bool {
+        if *position == 0 {
+            self.length(count as u64);
+        }
+        for item in rest {
+            write(self, item);
+            *position += 1;
+            if self.is_full() {
+                break;
+            }
+        }
+        *position == count as u64
+    }
+
+    /// Goes on with a scan, of which `step` takes the cursor and a count, until the output is full.
+    /// Returns whether the scan is over.
+    #[inline]
+    pub fn scan(
+        &mut self,
+        cursor: &mut u64,
+        mut step: impl FnMut(&mut Self, u64, usize) -> u64,
+    ) -> bool {
+        loop {
+            *cursor = step(self, *cursor, SCAN_STEP_LEN);
+            if *cursor == 0 || self.is_full() {
+                return *cursor == 0;
+            }
+        }
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use super::{
     error::{Fault, Result},
     format::opcode,
     source::Source,
-    value,
+    value::Decoder,
 };
 
 pub fn of_value(value: ValueRef, mut encoder: Encoder) -> Vec<u8> {
@@ -38,13 +38,15 @@ impl<'a> Payload<'a> {
         let (summed, checksum) = payload.split_last_chunk()?;
         let (body, version) = summed.split_last_chunk()?;
         let version = Version(u16::from_le_bytes(*version));
-        (version.is_readable() && Checksum::of(summed) == u64::from_le_bytes(*checksum))
-            .then(|| Self { source: Source::new(body), body_len: body.len() as u64, version })
+        let checksum = u64::from_le_bytes(*checksum);
+        (version.is_readable()
+            && (checksum == Checksum::ABSENT || checksum == Checksum::of(summed)))
+        .then(|| Self { source: Source::new(body), body_len: body.len() as u64, version })
     }
 
     pub fn value(&mut self, limits: Limits) -> Result<Loaded<'_>> {
         let kind = self.source.byte()?;
-        let value = value::read(&mut self.source, kind, self.version, &limits)?;
+        let value = Decoder::new(self.version, limits).read(&mut self.source, kind)?;
         let is_empty = matches!(&value, Loaded::Other(value) if value.is_spent());
         Fault::unless(!is_empty, "a collection is empty").map(|()| value)
     }

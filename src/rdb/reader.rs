@@ -3,11 +3,11 @@
 use std::io::BufRead;
 
 use super::{
-    Error, HEADER_LEN, KeyInfo, Limits, Loaded, Version,
+    Checksum, Error, HEADER_LEN, KeyInfo, Limits, Loaded, Version,
     error::{Fault, Result},
     format::opcode,
     source::Source,
-    value,
+    value::Decoder,
 };
 use crate::text::parse_unsigned;
 
@@ -33,8 +33,7 @@ pub enum Record<'a> {
 
 pub struct Reader<'a> {
     source: Source<'a>,
-    version: Version,
-    limits: Limits,
+    decoder: Decoder,
     name: Vec<u8>,
 }
 
@@ -44,7 +43,7 @@ impl<'a> Reader<'a> {
         let mut source = Source::new(input);
         let version = source.array().and_then(parse_header);
         let version = version.map_err(|fault| Error { fault, offset: 0, key: None })?;
-        Ok(Self { source, version, limits, name: Vec::new() })
+        Ok(Self { source, decoder: Decoder::new(version, limits), name: Vec::new() })
     }
 
     /// Whether data that starts with these bytes (five suffice) is in this format.
@@ -67,7 +66,7 @@ impl<'a> Reader<'a> {
             return self.read_other(code).map_err(locate);
         }
         self.source.string_into(&mut self.name).map_err(locate)?;
-        match value::read(&mut self.source, code, self.version, &self.limits) {
+        match self.decoder.read(&mut self.source, code) {
             Ok(value) => Ok(Some(Record::Key { key: &self.name, info, value })),
             Err(fault) => Err(Error { fault, offset, key: Some((self.name.clone(), code)) }),
         }
@@ -109,7 +108,7 @@ impl<'a> Reader<'a> {
             opcode::FUNCTION_PRERELEASE => {
                 return Err(Fault::unsupported("a function saved by a prerelease of Redis 7.0"));
             }
-            _ if self.version == Version::VALKEY => {
+            _ if self.decoder.version == Version::VALKEY => {
                 return Err(Fault::unsupported("an unfinished import of cluster slots"));
             }
             _ => return Err(Fault::unsupported("a module's metadata on a key")),
@@ -117,11 +116,13 @@ impl<'a> Reader<'a> {
     }
 
     fn read_footer(&mut self) -> Result {
-        if self.version >= FIRST_WITH_CHECKSUM {
+        if self.decoder.version >= FIRST_WITH_CHECKSUM {
             let computed = self.source.checksum();
             let stated = u64::from_le_bytes(self.source.array()?);
-            // Zero is what `rdbchecksum no` writes.
-            Fault::unless(stated == computed || stated == 0, "the checksum does not match")?;
+            Fault::unless(
+                [computed, Checksum::ABSENT].contains(&stated),
+                "the checksum does not match",
+            )?;
         }
         self.source.finish();
         Ok(())

@@ -3,12 +3,18 @@
 use super::{
     Version,
     error::{Fault, Result},
-    format::kind,
+    format::kind::*,
+    hash, list,
     output::Output,
+    set, sorted_set,
     source::Source,
     string,
+    strings::Strings,
 };
-use crate::{config::Config, types::Value};
+use crate::{
+    config::Config,
+    types::{self, Value},
+};
 
 /// A value to write.
 #[derive(Clone, Copy)]
@@ -26,17 +32,32 @@ pub enum Loaded<'a> {
 
 /// The settings that decide which collections are packed.
 #[derive(Clone, Copy)]
-pub struct Limits {}
+pub struct Limits {
+    hash: types::hash::Limits,
+    list: types::list::Limit,
+    set: types::set::Limits,
+    sorted_set: types::sorted_set::Limits,
+}
 
 impl From<&Config> for Limits {
-    fn from(_config: &Config) -> Self {
-        Self {}
+    fn from(config: &Config) -> Self {
+        Self {
+            hash: types::hash::Limits::of(config),
+            list: types::list::Limit::new(config.list_max_listpack_size),
+            set: types::set::Limits::of(config),
+            sorted_set: types::sorted_set::Limits {
+                len_max: config.zset_max_listpack_entries,
+                member_len_max: config.zset_max_listpack_value,
+            },
+        }
     }
 }
 
 /// How far a value has been written. It holds only while the value does not change.
 #[derive(Default)]
 pub struct Cursor {
+    /// An index or a scan's cursor; zero only at the start.
+    position: u64,
     string: string::Progress,
 }
 
@@ -49,29 +70,78 @@ impl ValueRef<'_> {
 
     #[inline]
     pub(super) fn form(self) -> (u8, Version) {
-        (kind::STRING, Version::BASE)
+        match self {
+            Self::String(_) | Self::Other(Value::Text(_)) => (STRING, Version::BASE),
+            Self::Other(Value::Hash(hash)) => hash::form(hash),
+            Self::Other(Value::List(_)) => (LIST, Version::BASE),
+            Self::Other(Value::Set(set)) => set::form(set),
+            Self::Other(Value::SortedSet(_)) => (SORTED_SET, Version::BASE),
+            Self::Other(Value::Bloom(_)) => (MODULE, Version::BASE),
+            Self::Other(Value::Stream(_)) => (STREAM_3, Version::SHARED),
+        }
     }
 
     /// Writes until the output is full. Returns whether the value is complete.
     #[inline]
     pub(super) fn write(self, out: &mut Output, cursor: &mut Cursor) -> bool {
+        let position = &mut cursor.position;
         match self {
             Self::String(bytes) => string::write(out, bytes, &mut cursor.string),
             Self::Other(Value::Text(text)) => string::write(out, text, &mut cursor.string),
-            Self::Other(value) => unimplemented!("writing a {}", value.type_name()),
+            Self::Other(Value::Hash(hash)) => hash::write(out, hash, position),
+            Self::Other(Value::List(list)) => list::write(out, list, position),
+            Self::Other(Value::Set(set)) => set::write(out, set, position),
+            Self::Other(Value::SortedSet(set)) => sorted_set::write(out, set, position),
+            Self::Other(Value::Bloom(_)) => unimplemented!("writing a Bloom filter"),
+            Self::Other(Value::Stream(_)) => unimplemented!("writing a stream"),
         }
     }
 }
 
-#[inline]
-pub(super) fn read<'s>(
-    source: &'s mut Source,
-    kind: u8,
-    _version: Version,
-    _limits: &Limits,
-) -> Result<Loaded<'s>> {
-    match kind {
-        kind::STRING => source.string().map(Loaded::String),
-        _ => Err(Fault::unsupported("this type")),
+/// Reads the values of one file or payload.
+pub(super) struct Decoder {
+    pub version: Version,
+    limits: Limits,
+    strings: Strings,
+}
+
+impl Decoder {
+    pub fn new(version: Version, limits: Limits) -> Self {
+        Self { version, limits, strings: Strings::default() }
+    }
+
+    #[inline]
+    pub fn read<'s>(&mut self, source: &'s mut Source, kind: u8) -> Result<Loaded<'s>> {
+        if kind == STRING {
+            return source.string().map(Loaded::String);
+        }
+        let value = self.read_other(source, kind);
+        self.strings.clear();
+        value.map(Loaded::Other)
+    }
+
+    fn read_other(&mut self, source: &mut Source, kind: u8) -> Result<Value> {
+        let Self { version, limits, strings } = self;
+        let unknown = || Err(Fault::unsupported("this type"));
+        Ok(match kind {
+            TIMED_HASH_LISTPACK_PRERELEASE.. if *version == Version::VALKEY => return unknown(),
+            HASH
+            | HASH_ZIPMAP
+            | HASH_ZIPLIST
+            | HASH_LISTPACK
+            | TIMED_HASH_PRERELEASE..=TIMED_HASH_LISTPACK => {
+                Value::Hash(hash::read(source, (kind, *version), strings, limits.hash)?)
+            }
+            LIST | LIST_ZIPLIST | LIST_ZIPLISTS | LIST_LISTPACKS => {
+                Value::List(list::read(source, kind, limits.list)?)
+            }
+            SET | SET_INTSET | SET_LISTPACK => {
+                Value::Set(set::read(source, kind, strings, limits.set)?)
+            }
+            SORTED_SET | SORTED_SET_TEXT_SCORES | SORTED_SET_ZIPLIST | SORTED_SET_LISTPACK => {
+                Value::SortedSet(sorted_set::read(source, kind, strings, limits.sorted_set)?)
+            }
+            _ => return unknown(),
+        })
     }
 }

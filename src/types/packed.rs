@@ -24,6 +24,23 @@ pub struct Packed(Buffer);
 pub struct Position(usize);
 
 impl Packed {
+    /// Takes the items in groups of `group_len`. `None` if two groups start alike.
+    pub fn with_distinct(items: &[&[u8]], group_len: usize) -> Option<Self> {
+        const COMPARED_COUNT_MAX: usize = 16;
+        let mut names = items.iter().step_by(group_len);
+        if names.len() <= COMPARED_COUNT_MAX {
+            while let Some(name) = names.next() {
+                names.clone().all(|it| it.last() != name.last() || it != name).then_some(())?;
+            }
+        } else {
+            let mut seen = hashbrown::HashSet::with_capacity(names.len());
+            names.all(|name| seen.insert(*name)).then_some(())?;
+        }
+        let mut packed = Self::default();
+        packed.push(items);
+        Some(packed)
+    }
+
     #[inline]
     pub fn len(&self) -> usize {
         self.0.first_chunk().map_or(0, |count| u32::from_le_bytes(*count) as usize)

@@ -3,6 +3,7 @@
 //! A hash starts [`Small`], in one allocation that every operation reads through. Once it outgrows
 //! its [`Limits`] it becomes [`Large`], a hash table, and stays so.
 
+mod bulk;
 mod large;
 mod pair;
 mod small;

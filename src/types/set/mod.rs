@@ -3,6 +3,7 @@
 //! returns to an earlier form.
 
 pub mod algebra;
+mod bulk;
 mod integers;
 mod large;
 mod member;
