@@ -15,6 +15,7 @@ pub struct Database {
     pub(super) data_size: usize,
     deadline_count: usize,
     deadline_sum: i128,
+    timed_hash_count: usize,
 }
 
 impl Database {
@@ -33,6 +34,19 @@ impl Database {
 
     pub fn deadline_count(&self) -> usize {
         self.deadline_count
+    }
+
+    /// How many hashes have a field with a deadline.
+    pub fn timed_hash_count(&self) -> usize {
+        self.timed_hash_count
+    }
+
+    #[inline]
+    pub(super) fn count_timed_hash(&mut self, was_timed: bool, is_timed: bool) {
+        if was_timed != is_timed {
+            self.timed_hash_count =
+                self.timed_hash_count + usize::from(is_timed) - usize::from(was_timed);
+        }
     }
 
     pub fn mean_deadline_ms(&self) -> Option<i64> {

@@ -175,7 +175,7 @@ impl<'a> OpenKey<'a> {
             return None;
         }
         let value = entry.value_mut()?;
-        let size_before = value.heap_size();
+        let (size_before, was_timed) = (value.heap_size(), value.next_field_deadline().is_some());
         let State { journal, counters, now_ms, .. } = self.state;
         value.expire_fields(*now_ms, field_count_max, &mut |field| {
             counters.expired_fields += 1;
@@ -183,7 +183,9 @@ impl<'a> OpenKey<'a> {
         });
         journal.record_automatic(self.db, self.key, Event::FIELDS_EXPIRED);
         self.database.data_size = self.database.data_size + value.heap_size() - size_before;
-        if value.is_spent() {
+        let (is_spent, is_timed) = (value.is_spent(), value.next_field_deadline().is_some());
+        self.database.count_timed_hash(was_timed, is_timed);
+        if is_spent {
             self.announce(Event::DEL);
             self.discard();
         } else {
@@ -226,7 +228,9 @@ impl<'a> OpenKey<'a> {
     }
 
     fn install(&mut self, mut entry: Entry, expiry: Expiry) {
-        entry.set_timer(self.reschedule(expiry, entry.next_field_deadline()));
+        let field_deadline_ms = entry.next_field_deadline();
+        self.database.count_timed_hash(false, field_deadline_ms.is_some());
+        entry.set_timer(self.reschedule(expiry, field_deadline_ms));
         self.place(entry);
     }
 
@@ -242,6 +246,7 @@ impl<'a> OpenKey<'a> {
             Some(slot) => {
                 let old = std::mem::replace(&mut self.database.table[slot], entry);
                 self.database.data_size -= old.heap_size();
+                self.database.count_timed_hash(old.next_field_deadline().is_some(), false);
                 self.state.reclaimer.dispose_entry(old);
             }
         }
@@ -300,6 +305,7 @@ impl<'a> OpenKey<'a> {
         self.reschedule(Expiry::Never, None);
         let entry = self.database.table.remove_at(self.slot.take()?);
         self.database.data_size -= entry.heap_size();
+        self.database.count_timed_hash(entry.next_field_deadline().is_some(), false);
         Some(entry)
     }
 }

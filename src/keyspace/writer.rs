@@ -71,6 +71,12 @@ impl<'a, T: Stored> Writer<'a, T> {
         self.event = event;
     }
 
+    /// Records the event for changes that were counted under the one before.
+    pub fn announce_uncounted(&mut self) {
+        self.key.announce(self.event);
+        self.count_changes(0);
+    }
+
     #[inline]
     fn record(&mut self) {
         let was_touched = std::mem::take(&mut self.was_touched);
@@ -116,6 +122,7 @@ impl<T: Stored> Drop for Writer<'_, T> {
         let (size, is_spent, has_field_deadline) =
             (value.heap_size(), value.is_spent(), value.next_field_deadline().is_some());
         self.key.database.data_size = self.key.database.data_size + size - self.size_before;
+        self.key.database.count_timed_hash(self.had_field_deadline, has_field_deadline);
         if self.is_new {
             // Nothing was changed, so nothing would log the key's creation.
             self.key.discard();

@@ -166,9 +166,10 @@ fn keyspace(engine: &Engine, lines: &mut Lines) {
         lines.add(
             format_args!("db{index}"),
             format_args!(
-                "keys={},expires={},avg_ttl={mean_ttl}",
+                "keys={},expires={},avg_ttl={mean_ttl},subexpiry={}",
                 database.len(),
-                database.deadline_count()
+                database.deadline_count(),
+                database.timed_hash_count()
             ),
         );
     }

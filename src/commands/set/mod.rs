@@ -1,5 +1,17 @@
 //! Commands on sets.
 
-use super::prelude::*;
+mod algebra;
+mod members;
+mod random;
 
-pub const FAMILIES: &[&Family] = &[];
+use super::prelude::*;
+use crate::types::Set;
+
+pub const FAMILIES: &[&Family] = &[&algebra::FAMILY, &members::FAMILY, &random::FAMILY];
+
+const READ_KEY: &[Keys] = &[Keys::at(1, &[Ro, Access])];
+
+fn reply_members(set: Option<&Set>, reply: &mut Reply) {
+    reply.set(set.map_or(0, Set::len));
+    set.into_iter().flat_map(Set::iter).for_each(|member| reply.bulk(member));
+}

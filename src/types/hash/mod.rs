@@ -12,7 +12,7 @@ mod tests;
 
 use large::Large;
 use pair::Pair;
-use rand::{Rng, RngExt};
+use rand::{Rng, RngExt, seq::IndexedRandom};
 use small::Small;
 use smallvec::SmallVec;
 
@@ -159,6 +159,12 @@ impl Hash {
             Form::Large(large) => large.table.random(rng).map(|slot| large.table[slot].field()),
             _ => self.iter().nth(rng.random_range(0..self.len().max(1))),
         }
+    }
+
+    /// Picks fields without end, each drawn on its own in constant time.
+    pub fn draws(&self, rng: &mut impl Rng) -> impl Iterator<Item = Field<'_>> {
+        let listed: Vec<_> = self.packed().into_iter().flat_map(|_| self.iter()).collect();
+        std::iter::from_fn(move || listed.choose(rng).copied().or_else(|| self.random(rng)))
     }
 
     /// Picks `count` different fields, or all of them if there are no more.

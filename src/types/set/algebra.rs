@@ -1,96 +1,146 @@
 //! Intersection, difference and union.
 //!
-//! The first two pass the members of one set through the others as through sieves, a batch at a
-//! time so that the cache misses overlap. Sets of integers are merged instead.
+//! Each passes the members of one set through others as through sieves, a batch at a time so that
+//! the cache misses overlap. Sets of integers are merged instead. The verbs visit the result in
+//! batches; the nouns build it, in the form and order that Redis would give it.
 
-use std::ops::ControlFlow;
+use std::{cmp::Reverse, ops::ControlFlow};
 
 use hashbrown::HashSet;
 use smallvec::SmallVec;
 
-use super::{Form, Integers, Limits, Member, Set};
+use super::{BATCH_LEN, Form, Integers, Large, Limits, Member, Set};
 use crate::text::parse_integer;
 
-const BATCH_LEN: usize = 32;
 /// A packed set that is to be searched this often is worth indexing first.
 const INDEXED_SEARCH_COUNT_MIN: usize = 16;
+/// A union of more sets than this remembers what it has seen, rather than search them all.
+const SEARCHED_SET_COUNT_MAX: usize = 3;
+
+type Sets<'a> = SmallVec<[&'a Set; 8]>;
 
 /// Visits the members that are in all of `sets`, in the order of the smallest, until told to stop.
-pub fn intersect<'a>(sets: &mut [&'a Set], visit: impl FnMut(&[Member<'a>]) -> ControlFlow<()>) {
+pub fn intersect<'a>(sets: &[&'a Set], visit: impl FnMut(&[Member<'a>]) -> ControlFlow<()>) {
+    let mut sets = Sets::from_slice(sets);
     sets.sort_by_key(|set| set.len());
-    if let [smallest, others @ ..] = sets {
+    if let [smallest, others @ ..] = &*sets {
         sift(smallest, others, true, visit);
     }
 }
 
-/// Visits the members of `first` that are in none of `others`.
-pub fn subtract<'a>(first: &'a Set, others: &[&Set], mut visit: impl FnMut(&[Member<'a>])) {
-    // A search in each of many small sets would cost more than reading them all once.
-    let others_len: usize = others.iter().map(|set| set.len()).sum();
-    let united;
-    let mut others: SmallVec<[&Set; 8]> =
-        if first.len().saturating_mul(others.len()) / 4 > others_len {
-            united = unite(others, UNPACKED);
-            smallvec::smallvec![&united]
-        } else {
-            others.into()
-        };
-    others.sort_by_key(|set| std::cmp::Reverse(set.len()));
-    sift(first, &others, false, |batch| {
-        visit(batch);
-        ControlFlow::Continue(())
-    });
+/// Visits the members of the first set that are in none of the others.
+pub fn subtract(sets: &[&Set], visit: &mut dyn FnMut(&[Member])) {
+    let [first, others @ ..] = sets else { return };
+    if is_searching_wasteful(sets) {
+        return sift_out(first, &[&table_of(others)], visit);
+    }
+    let mut others: Sets = others.iter().copied().filter(|set| !set.is_empty()).collect();
+    others.sort_by_key(|set| Reverse(set.len()));
+    sift_out(first, &others, visit);
 }
 
-/// For a set that is only searched or listed, never stored.
-pub const UNPACKED: Limits =
-    Limits { integer_count_max: Integers::LEN_MAX, member_count_max: 0, member_len_max: 0 };
+/// Visits the members that are in any of `sets`, each once.
+pub fn unite(sets: &[&Set], visit: &mut dyn FnMut(&[Member])) {
+    if let Some(values) = merge_integers(sets) {
+        sift_out(&Set(Form::Integers(Integers::from_sorted(&values))), &[], visit);
+    } else if sets.len() > SEARCHED_SET_COUNT_MAX {
+        sift_out(&table_of(sets), &[], visit);
+    } else {
+        let mut sets = Sets::from_slice(sets);
+        sets.sort_by_key(|set| Reverse(set.len()));
+        (0..sets.len()).for_each(|index| sift_out(sets[index], &sets[..index], visit));
+    }
+}
 
-pub fn unite(sets: &[&Set], limits: Limits) -> Set {
-    if let Some(all) = sets.iter().map(|set| integers(set)).collect::<Option<Vec<_>>>() {
-        let mut values: Vec<_> = all.into_iter().flat_map(Integers::iter).collect();
-        values.sort();
-        values.dedup();
-        if values.len() <= limits.integer_count_max {
+pub fn intersection(sets: &[&Set], limits: Limits) -> Set {
+    let mut members = Vec::new();
+    intersect(sets, |batch| {
+        members.extend_from_slice(batch);
+        ControlFlow::Continue(())
+    });
+    if members.len() <= limits.integer_count_max
+        && let Some(mut values) =
+            members.iter().map(|member| parse_integer(member)).collect::<Option<Vec<_>>>()
+    {
+        values.sort_unstable();
+        return Set(Form::Integers(Integers::from_sorted(&values)));
+    }
+    let mut result = Set::starting_with(b"", members.len(), limits);
+    members.chunks(BATCH_LEN).for_each(|batch| result.insert_batch(batch, limits));
+    result
+}
+
+pub fn difference(sets: &[&Set], limits: Limits) -> Set {
+    if is_searching_wasteful(sets) {
+        let mut result = union(&sets[..1], limits);
+        sets[1..].iter().flat_map(|set| set.iter()).for_each(|member| _ = result.remove(&member));
+        return result;
+    }
+    let mut result = Set::default();
+    subtract(sets, &mut |batch| result.insert_batch(batch, limits));
+    result
+}
+
+pub fn union(sets: &[&Set], limits: Limits) -> Set {
+    let mut result = Set::default();
+    match merge_integers(sets) {
+        Some(values) if values.len() <= limits.integer_count_max => {
             return Set(Form::Integers(Integers::from_sorted(&values)));
         }
+        Some(values) => result.make_large(values.len()),
+        None if largest_len(sets) > limits.member_count_max.max(limits.integer_count_max) => {
+            result.make_large(largest_len(sets));
+        }
+        None => {}
     }
-    let largest_len = sets.iter().map(|set| set.len()).max().unwrap_or(0);
-    let mut union = Set::default();
-    if largest_len > limits.member_count_max.max(limits.integer_count_max)
-        || limits.member_count_max == 0
-    {
-        union.make_large(largest_len);
-    }
-    for set in sets {
-        sift(set, &[], true, |batch| {
-            union.extend(batch, limits);
-            ControlFlow::Continue(())
-        });
-    }
-    union
+    sets.iter().for_each(|set| sift_out(set, &[], &mut |batch| result.insert_batch(batch, limits)));
+    result
 }
 
 impl Set {
-    /// Adds a batch of a few dozen members.
-    pub fn extend(&mut self, batch: &[Member], limits: Limits) {
+    fn insert_batch(&mut self, batch: &[Member], limits: Limits) {
         self.prefetch_members(batch.iter().map(|member| &**member));
         batch.iter().for_each(|member| _ = self.insert(member, limits));
     }
+}
 
-    /// A set of these members, which must differ, in the leanest form that holds them all.
-    pub fn of_distinct(members: &[Member], limits: Limits) -> Self {
-        if members.len() <= limits.integer_count_max
-            && let Some(mut values) =
-                members.iter().map(|member| parse_integer(member)).collect::<Option<Vec<_>>>()
-        {
-            values.sort_unstable();
-            return Self(Form::Integers(Integers::from_sorted(&values)));
-        }
-        let mut set = Self::starting_with(b"", members.len(), limits);
-        members.chunks(BATCH_LEN).for_each(|batch| set.extend(batch, limits));
-        set
-    }
+/// Whether searching the others for each member of the first costs more than reading all once.
+fn is_searching_wasteful(sets: &[&Set]) -> bool {
+    let lens = sets.iter().map(|set| set.len()).filter(|len| *len > 0);
+    sets.first().is_some_and(|first| first.len() * lens.clone().count() / 2 > lens.sum())
+}
+
+fn largest_len(sets: &[&Set]) -> usize {
+    sets.iter().map(|set| set.len()).max().unwrap_or(0)
+}
+
+/// A union that is only to be searched or listed.
+fn table_of(sets: &[&Set]) -> Set {
+    let mut large = Large::with_capacity(largest_len(sets));
+    let mut insert = |batch: &[Member]| {
+        large.prefetch(batch.iter().map(|member| &**member));
+        batch.iter().for_each(|member| _ = large.insert(member));
+    };
+    sets.iter().for_each(|set| sift_out(set, &[], &mut insert));
+    Set(Form::Large(Box::new(large)))
+}
+
+/// The sorted union, if all sets are in the form for integers.
+fn merge_integers(sets: &[&Set]) -> Option<Vec<i64>> {
+    let all: SmallVec<[_; 8]> = sets.iter().map(|set| integers(set)).collect::<Option<_>>()?;
+    let mut values = Vec::with_capacity(all.iter().map(|integers| integers.len()).sum());
+    all.iter().for_each(|integers| values.extend(integers.iter()));
+    // The stable sort finds the sorted runs and merges them.
+    values.sort();
+    values.dedup();
+    Some(values)
+}
+
+fn sift_out(source: &Set, others: &[&Set], visit: &mut dyn FnMut(&[Member])) {
+    sift(source, others, false, |batch| {
+        visit(batch);
+        ControlFlow::Continue(())
+    });
 }
 
 fn integers(set: &Set) -> Option<&Integers> {

@@ -13,10 +13,13 @@ mod tests;
 use integers::Integers;
 use large::{Large, SHORT_LEN_MAX};
 pub use member::Member;
-use rand::{Rng, RngExt};
+use rand::{Rng, RngExt, seq::IndexedRandom};
 
 use super::{Data, Keyed, Packed, packed, prefetch_bytes};
 use crate::{config::Config, text::parse_integer};
+
+/// How many members are worth prefetching together.
+pub const BATCH_LEN: usize = 32;
 
 #[derive(Clone)]
 pub struct Set(Form);
@@ -145,6 +148,12 @@ impl Set {
         }
     }
 
+    /// Picks members without end, each drawn on its own in constant time.
+    pub fn draws(&self, rng: &mut impl Rng) -> impl Iterator<Item = Member<'_>> {
+        let listed = if let Form::Packed(_) = self.0 { self.iter().collect() } else { Vec::new() };
+        std::iter::from_fn(move || listed.choose(rng).copied().or_else(|| self.random(rng)))
+    }
+
     /// Picks `count` different members, or all of them if there are no more.
     pub fn sample(&self, count: usize, rng: &mut impl Rng) -> Vec<Member<'_>> {
         match &self.0 {
@@ -232,7 +241,7 @@ impl Set {
         }
     }
 
-    /// Starts loading a few dozen members that are about to be used one by one.
+    /// Starts loading a batch of members that are about to be used one by one.
     #[inline]
     pub fn prefetch_members<'a>(&self, members: impl Iterator<Item = &'a [u8]>) {
         if let Form::Large(large) = &self.0 {

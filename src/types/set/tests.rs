@@ -39,7 +39,6 @@ fn every_form_agrees_with_a_model() {
         assert_eq!(model_of(&set.clone()), model);
         let picks: Model = set.sample(9, &mut rng).iter().map(|member| member.to_vec()).collect();
         assert!(picks.len() == model.len().min(9) && picks.is_subset(&model));
-        assert_eq!(model_of(&Set::of_distinct(&set.iter().collect::<Vec<_>>(), LIMITS)), model);
         encodings.insert(set.encoding());
     }
     assert_eq!(encodings.len(), 3);
@@ -55,16 +54,19 @@ fn algebra_agrees_with_a_model() {
         let fold = |combine: fn(&Model, &Model) -> Model| {
             models[1..].iter().fold(models[0].clone(), |all, next| combine(&all, next))
         };
-        let (mut common, mut rest) = (Model::new(), Model::new());
-        algebra::intersect(&mut sets.clone(), |batch| {
-            batch.iter().for_each(|member| assert!(common.insert(member.to_vec())));
+        let [mut common, mut rest, mut all] = [const { Model::new() }; 3];
+        let collect = |model: &mut Model, batch: &[Member]| {
+            batch.iter().for_each(|member| assert!(model.insert(member.to_vec())));
+        };
+        algebra::intersect(&sets, |batch| {
+            collect(&mut common, batch);
             ControlFlow::Continue(())
         });
-        algebra::subtract(sets[0], &sets[1..], |batch| {
-            batch.iter().for_each(|member| assert!(rest.insert(member.to_vec())));
-        });
-        assert_eq!(common, fold(|a, b| a & b));
-        assert_eq!(rest, fold(|a, b| a - b));
-        assert_eq!(model_of(&algebra::unite(&sets, LIMITS)), fold(|a, b| a | b));
+        algebra::subtract(&sets, &mut |batch| collect(&mut rest, batch));
+        algebra::unite(&sets, &mut |batch| collect(&mut all, batch));
+        let expected = [fold(|a, b| a & b), fold(|a, b| a - b), fold(|a, b| a | b)];
+        assert_eq!([common, rest, all], expected);
+        let builders = [algebra::intersection, algebra::difference, algebra::union];
+        assert_eq!(builders.map(|build| model_of(&build(&sets, LIMITS))), expected);
     }
 }

@@ -34,7 +34,19 @@ pub fn read_all(client: &mut Client) -> Vec<(String, Value)> {
                 .find(|(name, ..)| *name == type_name)
                 .expect("every type has a reader");
             ask(line, *leeway);
+            if type_name == "hash" {
+                facts.extend(field_deadlines(client, key));
+            }
         }
     }
     facts
+}
+
+fn field_deadlines(client: &mut Client, key: &Value) -> Vec<(String, Value)> {
+    let fields = client.call_words(&[b"HKEYS", key.bytes()]).relaxed(Leeway::Order);
+    let deadline = |field: &Value| {
+        let words = [b"HPEXPIRETIME", key.bytes(), b"FIELDS", b"1", field.bytes()];
+        (format!("key {key}: deadline of {field}"), client.call_words(&words))
+    };
+    fields.items().iter().map(deadline).collect()
 }
