@@ -144,7 +144,6 @@ const UNSUPPORTED: &[(&str, &str)] = &[
     ("pidfile", ""),
     ("propagation-error-behavior", "ignore"),
     ("rdbchecksum", "yes"),
-    ("rdbcompression", "yes"),
     ("repl-backlog-size", "1048576"),
     ("repl-backlog-ttl", "3600"),
     ("repl-ping-replica-period", "10"),

@@ -86,6 +86,8 @@ settings! {
 
     /// Directory for the server's files.
     dir: PathBuf = Directory, ".", Fixed;
+    /// Compress strings in snapshots and in the payloads of DUMP.
+    rdbcompression: bool = YesNo, "yes";
 
     // Data
 

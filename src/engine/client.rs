@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 use super::{Transaction, blocking::Blocked, command_table::CommandId, transaction::Watch};
 use crate::{
     config::{Audience, OutputLimit, OutputLimits},
+    net::Link,
     resp::Reply,
 };
 
@@ -85,6 +86,8 @@ pub struct Client {
     pub last_command: Option<CommandId>,
     pub command_count: u64,
     pub traffic: Traffic,
+    /// The connection that its last MIGRATE used, kept for the next.
+    pub migration_link: Option<Box<Link>>,
     pub(super) watch: Watch,
     pub(super) blocked: Option<Box<Blocked>>,
     /// Its next command waits for a pause to end.
@@ -116,6 +119,7 @@ impl Client {
             last_command: None,
             command_count: 0,
             traffic: Traffic::default(),
+            migration_link: None,
             watch: Watch::default(),
             blocked: None,
             is_postponed: false,

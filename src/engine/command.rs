@@ -4,7 +4,7 @@
 
 pub use Flag::*;
 
-pub use super::keys::{KeyFlag::*, KeyUse, Keys};
+pub use super::keys::{Extent, KeyFlag, KeyFlag::*, KeyUse, Keys};
 use super::{Args, Context};
 use crate::resp::{Reply, Result};
 

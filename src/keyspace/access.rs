@@ -10,6 +10,7 @@
 use rand::RngExt;
 
 use super::{Entry, State};
+use crate::rdb::KeyInfo;
 
 const SECONDS_MASK: u32 = (1 << 24) - 1;
 /// New keys start above zero, so that they are not the first to be evicted.
@@ -44,6 +45,18 @@ impl State {
     #[inline]
     pub(super) fn first_access(&self) -> u32 {
         if self.access.counts_frequency { self.with_minutes(FIRST_COUNT) } else { self.seconds() }
+    }
+
+    /// Gives an entry that is about to be inserted what a file or RESTORE says of its use.
+    pub fn restore_usage(&self, entry: &mut Entry, info: KeyInfo) {
+        match (self.access.counts_frequency, info.frequency, info.idle_seconds) {
+            (true, Some(count), _) => entry.set_access(self.with_minutes(count)),
+            (false, _, Some(idle_seconds)) => {
+                let idle_seconds = idle_seconds.min(SECONDS_MASK.into()) as u32;
+                entry.set_access(self.seconds().wrapping_sub(idle_seconds) & SECONDS_MASK);
+            }
+            _ => {}
+        }
     }
 
     pub fn idle_seconds(&self, entry: &Entry) -> u32 {

@@ -1,9 +1,11 @@
 //! Sockets. This layer moves bytes and knows no command.
 
+mod link;
 mod listener;
 mod poller;
 mod socket;
 
+pub use link::Link;
 pub use listener::{Accepted, Listener};
 pub use poller::{Poller, Token};
 pub use socket::{Received, Socket};

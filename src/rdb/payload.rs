@@ -44,6 +44,10 @@ impl<'a> Payload<'a> {
         .then(|| Self { source: Source::new(body), body_len: body.len() as u64, version })
     }
 
+    pub fn version(&self) -> Version {
+        self.version
+    }
+
     pub fn value(&mut self, limits: Limits) -> Result<Loaded<'_>> {
         let kind = self.source.byte()?;
         let value = Decoder::new(self.version, limits).read(&mut self.source, kind)?;

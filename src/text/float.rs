@@ -58,12 +58,22 @@ pub struct FloatText {
 
 impl FloatText {
     pub fn new(value: f64) -> Self {
+        Self::print(value, Self::as_integer(value.abs()))
+    }
+
+    /// Large whole numbers too get only the digits that they need.
+    pub fn shortest(value: f64) -> Self {
+        Self::print(value, (value == 0.0).then_some(0))
+    }
+
+    #[inline]
+    fn print(value: f64, whole_size: Option<i64>) -> Self {
         let mut text = Self { bytes: [0; 32], len: 0 };
         if value.is_sign_negative() && !value.is_nan() {
             text.push(b"-");
         }
         let size = value.abs();
-        if let Some(whole) = Self::as_integer(size) {
+        if let Some(whole) = whole_size {
             text.push(itoa::Buffer::new().format(whole).as_bytes());
         } else if size.is_finite() {
             let (digits, power) = grisu::decimal(size);

@@ -1,5 +1,10 @@
 //! Commands that save, dump and restore data.
 
+pub mod digest;
+mod dump;
+mod migrate;
+
 use super::prelude::*;
 
-pub const FAMILIES: &[&Family] = &[];
+pub const FAMILIES: &[&Family] =
+    &[&dump::KEYS, &dump::FOR_CLUSTERS, &dump::FUNCTIONS, &migrate::FAMILY];

@@ -1,6 +1,6 @@
 //! DEBUG: tools for tests, behind `enable-debug-command`.
 
-use crate::commands::{common::help, prelude::*};
+use crate::commands::{common::help, persistence::digest, prelude::*};
 
 pub const FAMILY: Family = Family {
     group: "server",
@@ -18,6 +18,8 @@ const SUBCOMMANDS: &[(&str, &str, &str, Handler)] = &[
         "Stops, restarts or moves the server's clock.",
         clock,
     ),
+    ("digest", "", "Returns a fingerprint of all data.", digest::of_everything),
+    ("digest-value", "[key...]", "Returns a fingerprint of each value.", digest::of_values),
     ("help", "", "Lists the subcommands.", list),
 ];
 
