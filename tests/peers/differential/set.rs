@@ -16,7 +16,7 @@ pub const FAMILY: Family = Family {
         "SINTERCARD (2|2|<0..3>) <key> <key> [LIMIT <-1..5>] [LIMIT 0]",
         "~shape SRANDMEMBER <key> [<index>]",
         "!exact ~set (SRANDMEMBER|SPOP) <key> (0|100000|x|1 1)",
-        "~shape SPOP <key#a> [<index>] ; !exact SCARD <key#a> ; !exact DEL <key#a>",
+        "!exact ~shape SPOP <key#a> [<index>] ; !exact SCARD <key#a> ; !exact DEL <key#a>",
         "!exact ~set SSCAN <key> 0 COUNT 100000 [MATCH <pattern>]",
         "~type SSCAN <key> <int> {COUNT <int>|MATCH <pattern>|NOVALUES}",
         "OBJECT ENCODING <key>",
