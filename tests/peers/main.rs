@@ -7,3 +7,4 @@ mod command_rows;
 mod differential;
 mod persistence;
 mod record;
+mod tools;

@@ -1,5 +1,6 @@
 //! The differential test: seeded random commands, valid and invalid, against real Redis.
 
+mod coverage;
 mod data;
 mod runner;
 mod template;
