@@ -162,6 +162,11 @@ impl<'a> OpenKey<'a> {
         self.state.journal.record(self.db, self.key, event);
     }
 
+    /// Adds to the one change that storing or removing a whole value counts as.
+    pub fn count_more_changes(&mut self, count: usize) {
+        self.state.change_count += count as u64;
+    }
+
     /// Removes the key if it is due, or else up to `field_count_max` fields that are. Returns the
     /// slot if the key remains.
     #[cold]

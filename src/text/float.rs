@@ -84,6 +84,25 @@ impl FloatText {
         text
     }
 
+    /// As C's `%.17g` prints it.
+    pub fn with_17_digits(value: f64) -> Self {
+        if !value.is_finite() || (value.fract() == 0.0 && value.abs() < 1e17) {
+            return Self::new(value);
+        }
+        let scientific = format!("{value:.16e}");
+        let (mantissa, exponent) = scientific.split_once('e').expect("it has an exponent");
+        let exponent: i32 = exponent.parse().expect("an exponent is an integer");
+        let mut text = Self { bytes: [0; 32], len: 0 };
+        if (-4..17).contains(&exponent) {
+            let plain = format!("{value:.*}", (16 - exponent) as usize);
+            text.push(plain.trim_end_matches('0').as_bytes());
+        } else {
+            text.push(mantissa.trim_end_matches('0').trim_end_matches('.').as_bytes());
+            text.push(format!("e{exponent:+03}").as_bytes());
+        }
+        text
+    }
+
     /// The integer that `value` prints as, if it prints as one digit for digit.
     #[inline]
     pub fn as_integer(value: f64) -> Option<i64> {

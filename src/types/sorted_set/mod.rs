@@ -3,6 +3,7 @@
 //! It starts in one allocation ([`small`]) and moves to a [`skiplist`] for good when it outgrows
 //! that. Every range is first turned into ranks, which both forms find in O(log n).
 
+pub mod algebra;
 mod order;
 mod skiplist;
 mod small;
@@ -65,6 +66,21 @@ impl SortedSet {
         if members.iter().any(|(_, score)| score.is_nan()) {
             return None;
         }
+        let set = Self::build(members, limits)?;
+        // The large form's index has already found any member that occurs twice.
+        if let Form::Small(_) = set.0 {
+            let mut seen = hashbrown::HashSet::with_capacity(members.len());
+            return members.iter().all(|(member, _)| seen.insert(member.as_ref())).then_some(set);
+        }
+        Some(set)
+    }
+
+    /// Like [`Self::from_members`], for members that come from other sets.
+    pub fn from_distinct(members: &mut [(impl AsRef<[u8]>, f64)], limits: Limits) -> Self {
+        Self::build(members, limits).expect("the members differ")
+    }
+
+    fn build(members: &mut [(impl AsRef<[u8]>, f64)], limits: Limits) -> Option<Self> {
         sort(members);
         let lens = members.iter().map(|(member, _)| member.as_ref().len());
         let is_listpack =
@@ -78,10 +94,7 @@ impl SortedSet {
             list.is_listpack = is_listpack;
             return Some(Self(Form::Large(list)));
         }
-        let mut seen = hashbrown::HashSet::with_capacity(members.len());
-        if !members.iter().all(|(member, _)| seen.insert(member.as_ref())) {
-            return None;
-        }
+
         let mut set = Self(Form::Small(Small::from_sorted(members)));
         if !is_listpack {
             set.leave_listpack();
@@ -138,16 +151,20 @@ impl SortedSet {
         }
     }
 
-    /// The ranks of the members between two cuts.
-    pub fn ranks_between(&self, start: Cut, end: Cut) -> Range<usize> {
-        let count_before = |cut| match (cut, &self.0) {
+    pub fn count_before(&self, cut: Cut) -> usize {
+        match (cut, &self.0) {
             (Cut::Start | Cut::BeforeScore(f64::NEG_INFINITY), _) => 0,
             (Cut::End | Cut::AfterScore(f64::INFINITY), _) => self.len(),
             (_, Form::Small(small)) => small.columns().search(0..small.len(), cut),
             (_, Form::Large(list)) => list.count_before(cut),
-        };
-        let start = count_before(start);
-        start..count_before(end).max(start)
+        }
+    }
+
+    /// The ranks of the members between two cuts.
+    #[inline]
+    pub fn ranks_between(&self, start: Cut, end: Cut) -> Range<usize> {
+        let start = self.count_before(start);
+        start..self.count_before(end).max(start)
     }
 
     /// The members with these ranks, which must exist.
