@@ -12,15 +12,11 @@ pub struct Scan<'a> {
     pattern: Option<Glob<'a>>,
 }
 
-/// As with C's `strtoul`, spaces and a plus may lead, and an empty text is zero.
+/// As with C's `strtoul`, spaces and a plus may lead.
 pub fn cursor(args: &mut Args) -> Result<u64> {
-    let text = args.word()?;
-    let signed = text.trim_ascii_start();
+    let signed = args.word()?.trim_ascii_start();
     let digits = signed.strip_prefix(b"+").unwrap_or(signed);
-    text.is_empty()
-        .then_some(0)
-        .or_else(|| parse_unsigned(digits))
-        .ok_or(Error::new("ERR invalid cursor"))
+    parse_unsigned(digits).ok_or(Error::new("ERR invalid cursor"))
 }
 
 impl<'a> Scan<'a> {
