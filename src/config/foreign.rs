@@ -117,7 +117,6 @@ const UNSUPPORTED: &[(&str, &str)] = &[
     ("enable-module-command", "no"),
     ("enable-protected-configs", "no"),
     ("gopher-enabled", "no"),
-    ("hll-sparse-max-bytes", "3000"),
     ("io-threads", "1"),
     ("latency-monitor-threshold", "0"),
     ("latency-tracking", "yes"),

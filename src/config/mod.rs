@@ -1,5 +1,6 @@
 //! The settings: one table that serves the config file, the flags and CONFIG.
 
+mod bloom;
 mod foreign;
 mod source;
 mod syntax;
@@ -8,6 +9,7 @@ mod values;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use bloom::*;
 pub use source::ConfigError;
 pub use table::{Config, SETTINGS};
 use tracing::level_filters::LevelFilter;

@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 
-use super::{Given, Setting, Trait::*, syntax::*, values::*};
+use super::{Given, Setting, Trait::*, bloom::*, syntax::*, values::*};
 
 macro_rules! settings {
     ($($(#[doc = $help:literal])+ $field:ident: $type:ty = $syntax:expr, $default:literal $(, $trait:expr)*;)+) => {
@@ -109,4 +109,12 @@ settings! {
     zset_max_listpack_entries: usize = Integer(0, i64::MAX), "128", Alias("zset-max-ziplist-entries");
     /// Longest member of a packed sorted set.
     zset_max_listpack_value: usize = Size(0, i64::MAX), "64", Alias("zset-max-ziplist-value");
+    /// Largest HyperLogLog in the sparse form.
+    hll_sparse_max_bytes: usize = Size(0, i64::MAX), "3000";
+    /// Rate of false positives of a Bloom filter that is created without one.
+    bf_error_rate: f64 = ErrorRate, "0.01";
+    /// Capacity of a Bloom filter that is created without one.
+    bf_initial_size: u64 = Integer(*BLOOM_CAPACITIES.start(), *BLOOM_CAPACITIES.end()), "100";
+    /// How many times more a Bloom filter's next part holds than its last. `0` stops growth.
+    bf_expansion_factor: u32 = Integer(*BLOOM_EXPANSIONS.start(), *BLOOM_EXPANSIONS.end()), "2";
 }

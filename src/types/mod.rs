@@ -8,6 +8,7 @@ pub mod hash;
 pub mod hyperloglog;
 pub mod list;
 mod memory;
+mod murmur;
 pub mod packed;
 pub mod set;
 pub mod sorted_set;

@@ -133,7 +133,7 @@ fn hello(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     reply.field("id").integer(client.id);
     reply.field("mode").bulk("standalone");
     reply.field("role").bulk("master");
-    reply.field("modules").array(0);
+    crate::commands::bloom::reply_modules(reply.field("modules"));
     Ok(())
 }
 

@@ -18,7 +18,8 @@ pub const FAMILY: Family = Family {
         "LRANGE <key> (<index>|<int>) (<index>|<int>)",
         "LPOS <key> <element> [RANK (<-3..3>|<int>)] [COUNT <-1..4>] [MAXLEN <-1..20>]",
         "LINSERT <key> (BEFORE|AFTER) <element> <element>",
-        "LSET <key> <index> <element>",
+        // Redis takes the lowest integer for an index that exists.
+        "!exact LSET <key> (<index>|<index>|<index>|x) <element>",
         "LREM <key> (<-3..3>|<int>) <element>",
         "LTRIM <key> (<0..3>|<index>) (<-3..-1>|<index>)",
     ],
