@@ -2,6 +2,7 @@
 
 mod bloom;
 mod foreign;
+mod memory;
 mod source;
 mod syntax;
 mod table;
@@ -10,6 +11,7 @@ mod values;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use bloom::*;
+pub use memory::{EvictionPolicy, Ranking};
 pub use source::ConfigError;
 pub use table::{Config, SETTINGS};
 use tracing::level_filters::LevelFilter;
@@ -84,6 +86,11 @@ impl Config {
             self.given.foreign.insert(name, value.as_ref().to_vec());
         }
         Ok(())
+    }
+
+    /// Whether a setting, named by its field, was given at all.
+    pub(crate) fn is_given(&self, field: &str) -> bool {
+        self.given.fields.contains(field)
     }
 
     /// Describes every setting, for `--help`.

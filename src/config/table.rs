@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 
-use super::{Given, Setting, Trait::*, bloom::*, syntax::*, values::*};
+use super::{Given, Setting, Trait::*, bloom::*, memory::*, syntax::*, values::*};
 
 macro_rules! settings {
     ($($(#[doc = $help:literal])+ $field:ident: $type:ty = $syntax:expr, $default:literal $(, $trait:expr)*;)+) => {
@@ -67,6 +67,22 @@ settings! {
     client_query_buffer_limit: usize = Size(MB, i64::MAX), "1gb";
     /// Most unsent output for each class of client: class, hard limit, soft limit, seconds.
     client_output_buffer_limit: OutputLimits = OutputLimitsSyntax, "normal 0 0 0 replica 256mb 64mb 60 pubsub 32mb 8mb 60";
+
+    // Memory
+
+    /// Most memory to use; `0` is no limit. Under a cgroup limit the default is three quarters of that.
+    maxmemory: usize = Size(0, i64::MAX), "0";
+    /// What to evict at `maxmemory`: `noeviction`, or `allkeys-` or `volatile-` with `lru`, `lfu`,
+    /// `lrm` or `random`, or `volatile-ttl`.
+    maxmemory_policy: EvictionPolicy = EVICTION_POLICIES, "noeviction";
+    /// How carefully to choose a key to evict.
+    maxmemory_samples: usize = Integer(1, 64), "5";
+    /// Most memory for all clients' buffers, in bytes or as a percentage of `maxmemory`; `0` is no limit.
+    maxmemory_clients: Share = ShareSyntax, "0";
+    /// The higher, the more uses it takes to raise a key's LFU counter.
+    lfu_log_factor: u32 = Integer(0, INT_MAX), "10";
+    /// Idle minutes that lower a key's LFU counter by one; `0` is never.
+    lfu_decay_time: u32 = Integer(0, INT_MAX), "1";
 
     // Access
 

@@ -42,6 +42,9 @@ impl Engine {
         if command.has(NoMulti) && client.transaction.is_some() {
             return Err(NOT_IN_TRANSACTION);
         }
+        if self.config.maxmemory != 0 {
+            self.admit_to_memory(key, command)?;
+        }
         if let Some(busy) = self.busy.as_ref().filter(|_| !command.has(AllowBusy)) {
             return Err(busy.clone());
         }

@@ -93,6 +93,7 @@ pub struct Client {
     /// Its next command waits for a pause to end.
     pub(super) is_postponed: bool,
     pub(super) is_running: bool,
+    pub(super) counted_size: usize,
     pub(super) has_queued_output: bool,
     over_soft_limit_since_ms: Option<i64>,
 }
@@ -124,6 +125,7 @@ impl Client {
             blocked: None,
             is_postponed: false,
             is_running: false,
+            counted_size: 0,
             has_queued_output: false,
             over_soft_limit_since_ms: None,
         }

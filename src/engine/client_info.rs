@@ -68,11 +68,7 @@ impl Engine {
         let (traffic, transaction) = (&client.traffic, client.transaction.as_ref());
         let (address, local_address) = self.client_addresses(key);
         let transaction_size = transaction.map_or(0, |transaction| transaction.size);
-        let total_size = size_of::<Client>()
-            + traffic.input_heap_size
-            + transaction_size
-            + client.output.capacity()
-            + traffic.backlog_size;
+        let total_size = client.heap_size();
         let last_command = client.last_command.map(|id| self.commands.get(id).name);
         let fields: &[(&str, &dyn std::fmt::Display)] = &[
             ("id", &client.id),

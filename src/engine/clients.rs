@@ -19,6 +19,7 @@ pub struct Clients {
     slab: Slab<Box<Client>>,
     by_id: BTreeMap<u64, ClientKey>,
     last_id: u64,
+    heap_size: usize,
     with_output: Vec<ClientKey>,
     resumed: Vec<ClientKey>,
 }
@@ -32,7 +33,21 @@ impl Clients {
     }
 
     pub(super) fn remove(&mut self, key: ClientKey) {
-        self.by_id.remove(&self.slab.remove(key.0).id);
+        let client = self.slab.remove(key.0);
+        self.by_id.remove(&client.id);
+        self.heap_size -= client.counted_size;
+    }
+
+    /// Of all clients, as of the last [`Self::recount`] of each.
+    pub fn heap_size(&self) -> usize {
+        self.heap_size
+    }
+
+    #[inline]
+    pub fn recount(&mut self, key: ClientKey) {
+        let client = &mut self.slab[key.0];
+        let size = client.heap_size();
+        self.heap_size = self.heap_size + size - std::mem::replace(&mut client.counted_size, size);
     }
 
     pub fn len(&self) -> usize {

@@ -52,7 +52,7 @@ impl Clock {
     }
 
     pub fn uptime(&self) -> Duration {
-        self.started.elapsed()
+        self.since(self.started_tick)
     }
 
     /// Reads the counter.

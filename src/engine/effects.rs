@@ -47,6 +47,10 @@ impl Effects {
         (self.unit_len, self.db) = (0, None);
     }
 
+    pub fn heap_size(&self) -> usize {
+        self.bytes.capacity()
+    }
+
     /// The whole units that have not been taken yet.
     pub fn committed(&self) -> &[u8] {
         &self.bytes[..self.committed_len]

@@ -18,10 +18,13 @@ mod dispatch;
 mod effects;
 mod key_map;
 mod keys;
+mod memory;
 mod pause;
 mod pipeline;
+mod rates;
 mod scripts;
 mod stats;
+pub mod system;
 mod transaction;
 
 use std::{rc::Rc, time::Duration};
@@ -64,6 +67,10 @@ pub struct Engine {
     pub keyspace: Keyspace,
     pub clients: Clients,
     pub stats: Stats,
+    pub rates: rates::Rates,
+    pub memory: memory::Memory,
+    /// Forty hex digits that are new at every start.
+    pub run_id: String,
     pub effects: effects::Effects,
     pub scripts: Rc<dyn Scripts>,
     pub rng: rand::rngs::SmallRng,
@@ -90,6 +97,9 @@ impl Engine {
             effects: effects::Effects::default(),
             rng: rand::make_rng(),
             busy: None,
+            rates: rates::Rates::default(),
+            memory: memory::Memory::default(),
+            run_id: hex::encode(rand::random::<[u8; 20]>()),
             is_stopping: false,
             is_damaged: false,
             blocking: blocking::Blocking::default(),
@@ -101,6 +111,7 @@ impl Engine {
             commands,
             scripts,
         };
+        engine.limit_memory_to_cgroup();
         engine.apply_config();
         engine.read_clock();
         engine
@@ -108,11 +119,13 @@ impl Engine {
 
     /// Hands the settings to the parts that keep their own copy.
     pub fn apply_config(&mut self) {
+        self.apply_memory_config();
         self.update_observers();
     }
 
     pub fn read_clock(&mut self) {
         self.clock.synchronize();
+        self.memory.forget_measurement();
         if self.busy.is_none() {
             self.keyspace.state.now_ms = self.clock.now_ms();
         }
@@ -125,8 +138,14 @@ impl Engine {
         let next_ms = [expiry_ms, self.blocking.next_deadline_ms(), self.pause.end_ms()]
             .into_iter()
             .flatten()
-            .min()?;
-        self.clock.time_until(next_ms)
+            .min();
+        [
+            next_ms.and_then(|time_ms| self.clock.time_until(time_ms)),
+            self.memory.time_to_next_timer(),
+        ]
+        .into_iter()
+        .flatten()
+        .min()
     }
 
     /// Does whatever the passing of time calls for, for one time slice at most.
@@ -143,7 +162,11 @@ impl Engine {
             self.effects.commit_separately();
             self.clock.tick();
         }
+        self.manage_memory();
         self.serve_blocked_clients(host);
+        if self.rates.wants_sample(self.clock.uptime()) {
+            self.rates.add_sample(self.clock.uptime(), self.stats.running_totals());
+        }
     }
 
     /// Stops running a client's requests, and has the server close its connection.

@@ -25,4 +25,9 @@ pub trait Scripts: Any {
     fn load_libraries(&self, sources: &[&[u8]], policy: LoadPolicy) -> Result;
 
     fn flush_libraries(&self);
+
+    /// The Lua states and the source code that is kept.
+    fn heap_size(&self) -> usize {
+        0
+    }
 }

@@ -27,6 +27,7 @@ pub struct Stats {
     pub rejected_connections: u64,
     pub input_limit_disconnections: u64,
     pub output_limit_disconnections: u64,
+    pub evicted_clients: u64,
     pub received_size: u64,
     pub sent_size: u64,
     pub read_count: u64,
@@ -48,6 +49,14 @@ impl Stats {
         let stats = self.command(id);
         stats.call_count += 1;
         stats.nanos += nanos;
+    }
+
+    pub fn running_totals(&self) -> super::rates::Counts {
+        [
+            self.commands.iter().map(|command| command.call_count).sum(),
+            self.received_size,
+            self.sent_size,
+        ]
     }
 
     pub fn count_error(&mut self, error: &Error) {

@@ -19,6 +19,8 @@ const FIRST_COUNT: u8 = 5;
 #[derive(Clone, Copy, Default)]
 pub struct AccessPolicy {
     pub counts_frequency: bool,
+    /// Only writes count as uses.
+    pub ignores_reads: bool,
     pub log_factor: u32,
     pub decay_minutes: u32,
     /// The running command must leave keys as if unused.

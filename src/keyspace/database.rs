@@ -4,6 +4,7 @@ use super::{
     Entry,
     entry::{Timer, earlier},
     timers::{Record, Timers},
+    totals::Totals,
 };
 use crate::types::{Table, table::Slot};
 
@@ -11,11 +12,9 @@ use crate::types::{Table, table::Slot};
 pub struct Database {
     pub(super) table: Table<Entry>,
     pub(super) timers: Timers,
-    /// The heap size of all entries.
-    pub(super) data_size: usize,
+    pub(super) totals: Totals,
     deadline_count: usize,
     deadline_sum: i128,
-    timed_hash_count: usize,
 }
 
 impl Database {
@@ -36,25 +35,21 @@ impl Database {
         self.deadline_count
     }
 
-    /// How many hashes have a field with a deadline.
-    pub fn timed_hash_count(&self) -> usize {
-        self.timed_hash_count
+    pub fn totals(&self) -> &Totals {
+        &self.totals
     }
 
-    #[inline]
-    pub(super) fn count_timed_hash(&mut self, was_timed: bool, is_timed: bool) {
-        if was_timed != is_timed {
-            self.timed_hash_count =
-                self.timed_hash_count + usize::from(is_timed) - usize::from(was_timed);
-        }
+    pub fn timers_size(&self) -> usize {
+        self.timers.heap_size()
     }
 
     pub fn mean_deadline_ms(&self) -> Option<i64> {
         self.deadline_sum.checked_div(self.deadline_count as i128).map(|mean| mean as i64)
     }
 
+    #[inline]
     pub fn heap_size(&self) -> usize {
-        self.data_size + self.table.heap_size() + self.timers.heap_size()
+        self.totals.heap_size + self.table.heap_size() + self.timers.heap_size()
     }
 
     /// Brings the index and the totals in line with an entry that had the timer `old`, and will

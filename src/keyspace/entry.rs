@@ -397,7 +397,12 @@ impl Entry {
 
     #[inline]
     pub fn heap_size(&self) -> usize {
-        allocated(self.shape().layout().size()) + self.value().map_or(0, Value::heap_size)
+        self.block_size() + self.value().map_or(0, Value::heap_size)
+    }
+
+    #[inline]
+    pub(super) fn block_size(&self) -> usize {
+        allocated(self.shape().layout().size())
     }
 
     /// Once the header is in the cache: starts loading the rest. See [`crate::types::Data::prefetch`].

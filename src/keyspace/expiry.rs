@@ -172,6 +172,9 @@ mod tests {
         }
         let database = &keyspace.databases[0];
         assert!(database.table.iter().all(|entry| model[entry.key()] == entry.deadline_ms()));
-        assert_eq!(database.data_size, database.table.iter().map(|entry| entry.heap_size()).sum());
+        assert_eq!(
+            database.totals.heap_size,
+            database.table.iter().map(|entry| entry.heap_size()).sum()
+        );
     }
 }

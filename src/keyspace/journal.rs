@@ -35,6 +35,7 @@ impl Event {
     pub const EXPIRE: Self = Self::generic("expire");
     pub const PERSIST: Self = Self::generic("persist");
     pub const EXPIRED: Self = Self { class: b'x', name: "expired" };
+    pub const EVICTED: Self = Self { class: b'e', name: "evicted" };
     pub const FIELDS_EXPIRED: Self = Self::hash("hexpired");
     pub const KEY_MISS: Self = Self { class: b'm', name: "keymiss" };
     pub(super) const NEW: Self = Self { class: b'n', name: "new" };

@@ -6,12 +6,14 @@
 mod access;
 mod database;
 mod entry;
+mod eviction;
 mod expiry;
 mod journal;
 mod open_key;
 mod prefetch;
 mod reclaim;
 mod timers;
+mod totals;
 mod writer;
 
 pub use access::AccessPolicy;
@@ -23,6 +25,7 @@ pub use open_key::{Expiry, OpenKey};
 pub use prefetch::Probe;
 use rand::rngs::SmallRng;
 use reclaim::Reclaimer;
+pub use totals::SIZE_TALLIES;
 pub use writer::Writer;
 
 use crate::types::table::Slot;
@@ -46,6 +49,7 @@ pub struct State {
     /// No timer of any database fires before this.
     next_timer_ms: i64,
     reclaimer: Reclaimer,
+    victims: Vec<eviction::Victim>,
     rng: SmallRng,
 }
 
@@ -55,6 +59,7 @@ pub struct Counters {
     pub misses: u64,
     pub expired_keys: u64,
     pub expired_fields: u64,
+    pub evicted_keys: u64,
 }
 
 impl Keyspace {
@@ -68,6 +73,7 @@ impl Keyspace {
             change_count: 0,
             next_timer_ms: i64::MAX,
             reclaimer: Reclaimer::default(),
+            victims: Vec::new(),
             rng: rand::make_rng(),
         };
         Self { databases: (0..database_count).map(|_| Database::default()).collect(), state }
@@ -83,7 +89,9 @@ impl Keyspace {
     pub fn read(&mut self, db: usize, key: &[u8]) -> Option<&Entry> {
         let slot = self.locate_counted(db, key)?;
         let entry = &mut self.databases[db].table[slot];
-        self.state.touch(entry);
+        if !self.state.access.ignores_reads {
+            self.state.touch(entry);
+        }
         Some(entry)
     }
 
@@ -155,6 +163,11 @@ impl Keyspace {
         }
     }
 
+    /// The keys and values alone, without the tables that hold them.
+    pub fn dataset_size(&self) -> usize {
+        self.databases.iter().map(|database| database.totals.heap_size).sum()
+    }
+
     pub fn heap_size(&self) -> usize {
         self.databases.iter().map(Database::heap_size).sum()
     }
@@ -184,6 +197,10 @@ impl Keyspace {
 }
 
 impl State {
+    pub fn release_free_memory(&mut self) {
+        self.reclaimer.release_free_memory();
+    }
+
     pub fn reclaimer(&self) -> &Reclaimer {
         &self.reclaimer
     }

@@ -3,7 +3,10 @@
 //! Every change takes the event that describes it, and keeps the timers, the memory count and the
 //! journal right, so a command cannot forget any of them.
 
-use super::{Database, Entry, Event, State, Stored, StringRef, Value, Writer, entry::Timer};
+use super::{
+    Database, Entry, Event, State, Stored, StringRef, Value, Writer, entry::Timer,
+    totals::Footprint,
+};
 use crate::{
     resp::Result,
     types::{Text, table::Slot},
@@ -179,17 +182,16 @@ impl<'a> OpenKey<'a> {
             self.discard();
             return None;
         }
+        let before = Footprint::of_entry(entry);
         let value = entry.value_mut()?;
-        let (size_before, was_timed) = (value.heap_size(), value.next_field_deadline().is_some());
         let State { journal, counters, now_ms, .. } = self.state;
         value.expire_fields(*now_ms, field_count_max, &mut |field| {
             counters.expired_fields += 1;
             journal.record_field(field);
         });
         journal.record_automatic(self.db, self.key, Event::FIELDS_EXPIRED);
-        self.database.data_size = self.database.data_size + value.heap_size() - size_before;
-        let (is_spent, is_timed) = (value.is_spent(), value.next_field_deadline().is_some());
-        self.database.count_timed_hash(was_timed, is_timed);
+        let is_spent = value.is_spent();
+        self.database.totals.replace(before, Footprint::of_entry(entry));
         if is_spent {
             self.announce(Event::DEL);
             self.discard();
@@ -233,16 +235,15 @@ impl<'a> OpenKey<'a> {
     }
 
     fn install(&mut self, mut entry: Entry, expiry: Expiry) {
-        let field_deadline_ms = entry.next_field_deadline();
-        self.database.count_timed_hash(false, field_deadline_ms.is_some());
-        entry.set_timer(self.reschedule(expiry, field_deadline_ms));
+        entry.set_timer(self.reschedule(expiry, entry.next_field_deadline()));
         self.place(entry);
     }
 
     /// Puts an entry that already has the right timer in the table.
     #[inline]
     fn place(&mut self, mut entry: Entry) {
-        self.database.data_size += entry.heap_size();
+        let replaced = self.entry().map(Footprint::of_entry).unwrap_or_default();
+        self.database.totals.replace(replaced, Footprint::of_entry(&entry));
         if entry.access() == 0 {
             entry.set_access(self.entry().map_or_else(|| self.state.first_access(), Entry::access));
         }
@@ -250,8 +251,6 @@ impl<'a> OpenKey<'a> {
             None => self.slot = Some(self.database.table.insert_new(self.hash, entry)),
             Some(slot) => {
                 let old = std::mem::replace(&mut self.database.table[slot], entry);
-                self.database.data_size -= old.heap_size();
-                self.database.count_timed_hash(old.next_field_deadline().is_some(), false);
                 self.state.reclaimer.dispose_entry(old);
             }
         }
@@ -270,9 +269,9 @@ impl<'a> OpenKey<'a> {
         if timer.is_some() == old.is_some() {
             return entry.set_timer(timer);
         }
-        self.database.data_size -= entry.heap_size();
+        self.database.totals.heap_size -= entry.block_size();
         entry.set_timer(timer);
-        self.database.data_size += entry.heap_size();
+        self.database.totals.heap_size += entry.block_size();
     }
 
     #[inline]
@@ -309,8 +308,7 @@ impl<'a> OpenKey<'a> {
     fn unlink(&mut self) -> Option<Entry> {
         self.reschedule(Expiry::Never, None);
         let entry = self.database.table.remove_at(self.slot.take()?);
-        self.database.data_size -= entry.heap_size();
-        self.database.count_timed_hash(entry.next_field_deadline().is_some(), false);
+        self.database.totals.replace(Footprint::of_entry(&entry), Footprint::default());
         Some(entry)
     }
 }

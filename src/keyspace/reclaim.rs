@@ -59,6 +59,19 @@ impl Reclaimer {
         }
     }
 
+    /// Has the allocator return its free pages to the system, which takes too long to do here.
+    pub(super) fn release_free_memory(&mut self) {
+        struct Release;
+
+        impl Drop for Release {
+            fn drop(&mut self) {
+                mimalloc::collect(true);
+            }
+        }
+
+        self.dispose(usize::MAX, 0, Release);
+    }
+
     pub fn freed_count(&self) -> usize {
         self.freed_count.load(Relaxed)
     }

@@ -5,7 +5,7 @@ use std::{
     ops::{Deref, DerefMut},
 };
 
-use super::{Event, Expiry, OpenKey, Stored};
+use super::{Event, Expiry, OpenKey, Stored, totals::Footprint};
 
 /// Dereferences to the value. Any mutable use counts as one change, unless the command says
 /// otherwise with [`Self::count_changes`]. On drop, a change is recorded under the writer's event,
@@ -13,8 +13,7 @@ use super::{Event, Expiry, OpenKey, Stored};
 pub struct Writer<'a, T: Stored> {
     key: OpenKey<'a>,
     event: Event,
-    size_before: usize,
-    had_field_deadline: bool,
+    before: Footprint,
     is_new: bool,
     was_touched: bool,
     change_count: Option<usize>,
@@ -25,14 +24,11 @@ impl<'a, T: Stored> Writer<'a, T> {
     /// The key must hold a `T`.
     #[inline]
     pub(super) fn new(key: OpenKey<'a>, event: Event, is_new: bool) -> Self {
-        let value = Self::value_of(&key);
-        let (size_before, had_field_deadline) =
-            (value.heap_size(), value.next_field_deadline().is_some());
+        let before = Footprint::of_data(Self::value_of(&key));
         Self {
             key,
             event,
-            size_before,
-            had_field_deadline,
+            before,
             is_new,
             was_touched: false,
             change_count: None,
@@ -119,10 +115,8 @@ impl<T: Stored> Drop for Writer<'_, T> {
     fn drop(&mut self) {
         self.record();
         let value = Self::value_of(&self.key);
-        let (size, is_spent, has_field_deadline) =
-            (value.heap_size(), value.is_spent(), value.next_field_deadline().is_some());
-        self.key.database.data_size = self.key.database.data_size + size - self.size_before;
-        self.key.database.count_timed_hash(self.had_field_deadline, has_field_deadline);
+        let (after, is_spent) = (Footprint::of_data(value), value.is_spent());
+        self.key.database.totals.replace(self.before, after);
         if self.is_new {
             // Nothing was changed, so nothing would log the key's creation.
             self.key.discard();
@@ -130,7 +124,7 @@ impl<T: Stored> Drop for Writer<'_, T> {
             self.key.announce(Event::DEL);
             self.key.discard();
         } else if let Some(slot) =
-            self.key.slot.filter(|_| has_field_deadline || self.had_field_deadline)
+            self.key.slot.filter(|_| self.before.has_timed_fields || after.has_timed_fields)
         {
             self.key.retime(slot, Expiry::Keep);
         }

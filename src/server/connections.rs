@@ -194,6 +194,7 @@ impl Connections {
             self.buffers.give(client.output.swap_storage(Vec::new()));
             client.traffic.backlog_size = connection.socket.backlog_size();
             engine.enforce_output_limit(key, 0);
+            engine.clients.recount(key);
             let closing = engine.clients[key].closing;
             if closing == Some(Closing::Now)
                 || (closing.is_some() && connection.socket.backlog_size() == 0)

@@ -10,10 +10,15 @@ pub trait Stored: Data {
     fn of(value: &Value) -> Option<&Self>;
     fn of_mut(value: &mut Value) -> Option<&mut Self>;
     fn into_value(self) -> Value;
+
+    /// Its bytes or members, for the types whose sizes INFO tallies.
+    fn item_count(&self) -> Option<usize> {
+        None
+    }
 }
 
 macro_rules! values {
-    ($($variant:ident($held:ty) = $name:literal,)+) => {
+    ($($variant:ident($held:ty) = $name:literal $(sized by $len:ident)?,)+) => {
         #[derive(Clone)]
         pub enum Value {
             $($variant($held),)+
@@ -44,6 +49,11 @@ macro_rules! values {
             fn into_value(self) -> Value {
                 Value::$variant(self.into())
             }
+
+            $(#[inline]
+            fn item_count(&self) -> Option<usize> {
+                Some(self.$len())
+            })?
         })+
 
         delegate! { [$($variant)+] heap_size(&self) -> usize }
@@ -83,12 +93,12 @@ macro_rules! delegate {
 }
 
 values! {
-    Text(types::Text) = "string",
+    Text(types::Text) = "string" sized by len,
     Bloom(Box<types::Bloom>) = "MBbloom--",
-    Hash(types::Hash) = "hash",
-    List(types::List) = "list",
-    Set(types::Set) = "set",
-    SortedSet(types::SortedSet) = "zset",
+    Hash(types::Hash) = "hash" sized by len,
+    List(types::List) = "list" sized by len,
+    Set(types::Set) = "set" sized by len,
+    SortedSet(types::SortedSet) = "zset" sized by len,
     Stream(Box<types::Stream>) = "stream",
 }
 

@@ -5,6 +5,7 @@ mod config;
 mod databases;
 mod debug;
 mod info;
+mod memory;
 mod process;
 
 use super::prelude::*;
@@ -15,5 +16,6 @@ pub const FAMILIES: &[&Family] = &[
     &databases::FAMILY,
     &debug::FAMILY,
     &info::FAMILY,
+    &memory::FAMILY,
     &process::FAMILY,
 ];

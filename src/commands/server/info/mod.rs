@@ -1,11 +1,13 @@
 //! INFO: the server's figures as `name:value` lines, in sections.
 
+mod memory;
+
 use std::{fmt::Display, io::Write as _};
 
 use crate::{
     commands::prelude::*,
     config::Port,
-    engine::{Engine, REDIS_VERSION},
+    engine::{Engine, REDIS_VERSION, system},
 };
 
 pub const FAMILY: Family = Family {
@@ -24,14 +26,16 @@ type Section = (&'static str, bool, fn(&Engine, &mut Lines));
 const SECTIONS: &[Section] = &[
     ("Server", true, server),
     ("Clients", true, clients),
-    ("Memory", true, memory),
+    ("Memory", true, memory::memory),
     ("Persistence", true, persistence),
     ("Stats", true, stats),
     ("Replication", true, replication),
+    ("CPU", true, cpu),
     ("Commandstats", false, commandstats),
     ("Errorstats", true, errorstats),
     ("Cluster", true, cluster),
-    ("Keyspace", true, keyspace),
+    ("Keyspace", true, memory::keyspace),
+    ("Keysizes", true, memory::keysizes),
 ];
 
 #[derive(Default)]
@@ -71,6 +75,7 @@ fn server(engine: &Engine, lines: &mut Lines) {
     lines.add("os", format_args!("{} {}", std::env::consts::OS, std::env::consts::ARCH));
     lines.add("arch_bits", usize::BITS);
     lines.add("process_id", std::process::id());
+    lines.add("run_id", &engine.run_id);
     lines.add("tcp_port", if let Port::Number(port) = engine.config.port { port } else { 0 });
     lines.add("server_time_usec", engine.clock.now_micros());
     lines.add("uptime_in_seconds", engine.clock.uptime().as_secs());
@@ -89,12 +94,6 @@ fn clients(engine: &Engine, lines: &mut Lines) {
     lines.add("total_blocking_keys", engine.blocking_key_count());
 }
 
-fn memory(engine: &Engine, lines: &mut Lines) {
-    lines.add("used_memory", engine.keyspace.heap_size());
-    lines.add("lazyfree_pending_objects", engine.keyspace.state.reclaimer().pending_count());
-    lines.add("lazyfreed_objects", engine.keyspace.state.reclaimer().freed_count());
-}
-
 fn persistence(engine: &Engine, lines: &mut Lines) {
     lines.add("loading", 0);
     lines.add("rdb_changes_since_last_save", engine.keyspace.state.change_count);
@@ -106,15 +105,19 @@ fn persistence(engine: &Engine, lines: &mut Lines) {
 fn stats(engine: &Engine, lines: &mut Lines) {
     let (stats, counters) = (&engine.stats, &engine.keyspace.state.counters);
     lines.add("total_connections_received", stats.accepted_connections);
-    lines.add(
-        "total_commands_processed",
-        stats.commands.iter().map(|command| command.call_count).sum::<u64>(),
-    );
+    let totals = stats.running_totals();
+    let [commands, received, sent] = engine.rates.per_second(engine.clock.uptime(), totals);
+    lines.add("total_commands_processed", totals[0]);
+    lines.add("instantaneous_ops_per_sec", commands as u64);
+    lines.add("instantaneous_input_kbps", format_args!("{:.2}", received / 1024.0));
+    lines.add("instantaneous_output_kbps", format_args!("{:.2}", sent / 1024.0));
     lines.add("total_net_input_bytes", stats.received_size);
     lines.add("total_net_output_bytes", stats.sent_size);
     lines.add("rejected_connections", stats.rejected_connections);
     lines.add("expired_subkeys", counters.expired_fields);
     lines.add("expired_keys", counters.expired_keys);
+    lines.add("evicted_keys", counters.evicted_keys);
+    lines.add("evicted_clients", stats.evicted_clients);
     lines.add("keyspace_hits", counters.hits);
     lines.add("keyspace_misses", counters.misses);
     lines.add("total_error_replies", stats.error_count);
@@ -127,6 +130,14 @@ fn stats(engine: &Engine, lines: &mut Lines) {
 fn replication(_: &Engine, lines: &mut Lines) {
     lines.add("role", "master");
     lines.add("connected_slaves", 0);
+}
+
+fn cpu(_: &Engine, lines: &mut Lines) {
+    for (name, time) in
+        ["used_cpu_sys", "used_cpu_user"].iter().zip(system::cpu_times().into_iter().flatten())
+    {
+        lines.add(name, format_args!("{:.6}", time.as_secs_f64()));
+    }
 }
 
 fn commandstats(engine: &Engine, lines: &mut Lines) {
@@ -154,23 +165,4 @@ fn errorstats(engine: &Engine, lines: &mut Lines) {
 
 fn cluster(_: &Engine, lines: &mut Lines) {
     lines.add("cluster_enabled", 0);
-}
-
-fn keyspace(engine: &Engine, lines: &mut Lines) {
-    for (index, database) in
-        engine.keyspace.databases().iter().enumerate().filter(|(_, database)| !database.is_empty())
-    {
-        let mean_ttl = database
-            .mean_deadline_ms()
-            .map_or(0, |deadline| (deadline - engine.clock.now_ms()).max(0));
-        lines.add(
-            format_args!("db{index}"),
-            format_args!(
-                "keys={},expires={},avg_ttl={mean_ttl},subexpiry={}",
-                database.len(),
-                database.deadline_count(),
-                database.timed_hash_count()
-            ),
-        );
-    }
 }

@@ -1,0 +1,196 @@
+//! How much memory the server uses, and what it does at `maxmemory` and `maxmemory-clients`.
+
+use std::time::{Duration, Instant};
+
+use super::{
+    Client, ClientClass, ClientKey, Closing, Engine, Listed, TIME_SLICE, command::DenyOom,
+};
+use crate::{
+    config::Ranking,
+    keyspace::ExpiryMode,
+    resp::{Error, Result},
+};
+
+pub const OUT_OF_MEMORY: Error =
+    Error::new("OOM command not allowed when used memory > 'maxmemory'.");
+
+/// The allocator hands a page back only once it has lain free for a second, and only when asked.
+const RELEASE_DELAY: Duration = Duration::from_millis(1200);
+const RELEASE_SIZE_MIN: usize = 4 << 20;
+
+/// Counted from the sizes of the server's own structures, as the allocator rounds them.
+pub struct Usage {
+    pub keyspace: usize,
+    pub clients: usize,
+    pub scripts: usize,
+    /// Writes on their way to the log or to replicas. Evicting keys would only add to them.
+    pub effects: usize,
+}
+
+impl Usage {
+    pub fn total(&self) -> usize {
+        self.keyspace + self.clients + self.scripts + self.effects
+    }
+}
+
+#[derive(Default)]
+pub struct Memory {
+    pub peak_size: usize,
+    /// The last command was admitted with memory over the limit and no key to evict.
+    pub is_full: bool,
+    /// A database, and all that counts toward the limit outside it, as last measured. Checking a
+    /// command against the limit then reads only that database's totals.
+    rest: Option<(usize, usize)>,
+    /// Eviction ran out of time, and goes on in the next turns.
+    is_evicting: bool,
+    size_since_release: usize,
+    release_at: Option<Instant>,
+}
+
+impl Memory {
+    #[inline]
+    pub(super) fn forget_measurement(&mut self) {
+        self.rest = None;
+    }
+
+    pub(super) fn time_to_next_timer(&self) -> Option<Duration> {
+        let release = self.release_at.map(|time| time.saturating_duration_since(Instant::now()));
+        if self.is_evicting { Some(Duration::ZERO) } else { release }
+    }
+}
+
+impl Client {
+    pub fn heap_size(&self) -> usize {
+        let transaction_size = self.transaction.as_ref().map_or(0, |transaction| transaction.size);
+        let output_size = self.output.capacity().max(self.output.len()) + self.traffic.backlog_size;
+        size_of::<Self>() + self.traffic.input_heap_size + transaction_size + output_size
+    }
+}
+
+impl Engine {
+    pub fn memory_usage(&self) -> Usage {
+        Usage {
+            keyspace: self.keyspace.heap_size(),
+            clients: self.clients.heap_size(),
+            scripts: self.scripts.heap_size(),
+            effects: self.effects.heap_size(),
+        }
+    }
+
+    /// A server that outgrows its container is killed; one that reaches `maxmemory` refuses writes.
+    /// The last quarter is for fragmentation, snapshots and the kernel's buffers.
+    pub(super) fn limit_memory_to_cgroup(&mut self) {
+        if let Some(limit) =
+            super::system::cgroup_memory_limit().filter(|_| !self.config.is_given("maxmemory"))
+        {
+            self.config.maxmemory = limit / 4 * 3;
+            tracing::info!(
+                "maxmemory is {}, three quarters of the cgroup's memory limit",
+                self.config.maxmemory
+            );
+        }
+    }
+
+    pub(super) fn apply_memory_config(&mut self) {
+        let (config, access) = (&self.config, &mut self.keyspace.state.access);
+        access.counts_frequency = config.maxmemory_policy.ranking == Some(Ranking::Frequency);
+        access.ignores_reads = config.maxmemory_policy.ranking == Some(Ranking::LastChange);
+        (access.log_factor, access.decay_minutes) = (config.lfu_log_factor, config.lfu_decay_time);
+        (self.memory.is_full, self.memory.is_evicting) = (false, config.maxmemory != 0);
+    }
+
+    /// With memory full, refuses a command that may need more, and any that would be queued.
+    #[inline]
+    pub(super) fn admit_to_memory(&mut self, key: ClientKey, command: Listed) -> Result {
+        self.make_room(self.clients[key].db);
+        let needs_memory = || match &self.clients[key].transaction {
+            None => command.has(DenyOom),
+            Some(queued) if command.name == "exec" => queued.has_any(&[DenyOom]),
+            Some(_) => !["discard", "quit", "reset"].contains(&command.name),
+        };
+        if self.memory.is_full && needs_memory() { Err(OUT_OF_MEMORY) } else { Ok(()) }
+    }
+
+    /// Before a command in `db`: evicts keys if memory is over the limit, and notes whether it still is.
+    #[inline]
+    fn make_room(&mut self, db: usize) {
+        let has_room = |(measured_db, rest): (usize, usize)| {
+            measured_db == db
+                && rest + self.keyspace.databases()[db].heap_size() <= self.config.maxmemory
+        };
+        self.memory.is_full = !self.memory.rest.is_some_and(has_room) && !self.evict_to_limit(db);
+    }
+
+    /// Returns false if memory is over the limit and nothing more can be done about it.
+    fn evict_to_limit(&mut self, db: usize) -> bool {
+        let usage = self.memory_usage();
+        let outside_keyspace = usage.total() - usage.effects - usage.keyspace;
+        let (started, mut size) = (self.clock.tick(), usage.keyspace);
+        // A pause, a running script or a primary's authority over the data all forbid eviction.
+        let may_evict =
+            self.keyspace.state.expiry_mode == ExpiryMode::Remove && self.busy.is_none();
+        let (policy, sample_count) = (self.config.maxmemory_policy, self.config.maxmemory_samples);
+        self.memory.is_evicting = false;
+        while outside_keyspace + size > self.config.maxmemory && !self.memory.is_evicting {
+            if !(may_evict && self.keyspace.evict(policy, sample_count)) {
+                self.memory.rest = None;
+                return false;
+            }
+            self.apply_changes();
+            self.effects.commit_separately();
+            size = self.keyspace.heap_size();
+            self.clock.tick();
+            self.memory.is_evicting = self.clock.since(started) > TIME_SLICE;
+        }
+        self.memory.rest =
+            Some((db, outside_keyspace + size - self.keyspace.databases()[db].heap_size()));
+        true
+    }
+
+    /// Once a turn.
+    pub(super) fn manage_memory(&mut self) {
+        if self.memory.is_evicting {
+            self.evict_to_limit(0);
+        }
+        self.evict_clients();
+        let (size, memory) = (self.memory_usage().total(), &mut self.memory);
+        memory.peak_size = memory.peak_size.max(size);
+        memory.size_since_release = memory.size_since_release.max(size);
+        if memory.size_since_release - size >= RELEASE_SIZE_MIN
+            || self.keyspace.state.reclaimer().pending_count() > 0
+        {
+            (memory.size_since_release, memory.release_at) =
+                (size, Some(Instant::now() + RELEASE_DELAY));
+        } else if memory.release_at.take_if(|time| *time <= Instant::now()).is_some() {
+            self.keyspace.state.release_free_memory();
+        }
+    }
+
+    /// Disconnects the largest clients until the rest fit `maxmemory-clients`.
+    fn evict_clients(&mut self) {
+        /// A smaller limit would leave no room for the client that could raise it.
+        const LIMIT_MIN: usize = 128 * 1024;
+        let limit = self.config.maxmemory_clients.of(self.config.maxmemory);
+        if limit == 0 || self.clients.heap_size() <= limit.max(LIMIT_MIN) {
+            return;
+        }
+        let is_ordinary = |client: &Client| {
+            matches!(client.class(), ClientClass::Normal | ClientClass::Subscriber)
+        };
+        let ordinary =
+            self.clients.iter().filter(|(_, client)| client.is_connected() && is_ordinary(client));
+        let mut sizes: Vec<_> =
+            ordinary.map(|(key, client)| (!client.no_evict, client.heap_size(), key)).collect();
+        let mut total: usize = sizes.iter().map(|(_, size, _)| size).sum();
+        sizes.sort_unstable();
+        while let Some((true, size, key)) = sizes.pop().filter(|_| total > limit.max(LIMIT_MIN)) {
+            tracing::info!(
+                "Client {} closed because clients use more than maxmemory-clients",
+                self.clients[key].id
+            );
+            self.stats.evicted_clients += 1;
+            self.close_client(key, Closing::Now);
+            total -= size;
+        }
+    }
+}
