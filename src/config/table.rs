@@ -105,6 +105,13 @@ settings! {
     /// Compress strings in snapshots and in the payloads of DUMP.
     rdbcompression: bool = YesNo, "yes";
 
+    // Scripts
+
+    /// Milliseconds after which a running script lets other clients in, to be told BUSY or to kill it. `0` is never.
+    busy_reply_threshold: u64 = Integer(0, i64::MAX), "5000", Alias("lua-time-limit");
+    /// Most memory of the Lua state for scripts, and of the one for functions.
+    lua_memory_limit: usize = Size(MB, i64::MAX), "1gb";
+
     // Data
 
     /// Number of databases.

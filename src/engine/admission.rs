@@ -48,7 +48,7 @@ impl Engine {
         if let Some(busy) = self.busy.as_ref().filter(|_| !command.has(AllowBusy)) {
             return Err(busy.clone());
         }
-        if self.pause.is_on() && self.postpone_if_paused(key, command) {
+        if self.pause.is_on() && self.postpone_if_paused(key, command, words) {
             return Ok(Verdict::Postpone);
         }
         Ok(Verdict::Run(command))

@@ -82,6 +82,8 @@ named! {
         NeverQueued = "",
         /// A RESP2 client may call it while subscribed.
         AllowSubscribed = "",
+        /// Its first argument gives a script, whose own flags count too.
+        RunsScript = "",
     }
 }
 

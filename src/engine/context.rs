@@ -24,6 +24,8 @@ pub struct Context<'a> {
     /// The selected database. It becomes the client's when the request ends.
     pub db: usize,
     pub origin: Origin,
+    /// Whether commands go to the stream of effects. A script may say no; keys that expire always go.
+    pub is_logging: bool,
     /// The running command has said what to log in its place.
     pub(super) has_logged: bool,
     /// The running command waits, and will be run again.
@@ -40,6 +42,7 @@ impl<'a> Context<'a> {
             client,
             db,
             origin: Origin::Client,
+            is_logging: true,
             has_logged: false,
             has_blocked: false,
         }
@@ -143,6 +146,16 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// Gives up the running request because the server stops. What it wrote is neither logged,
+    /// saved nor acknowledged.
+    #[cold]
+    pub fn abandon_request(&mut self) {
+        self.engine.effects.abandon();
+        self.engine.effects.is_wanted = false;
+        self.engine.is_damaged |= self.engine.is_writing;
+        self.engine.close_client(self.client, super::Closing::Now);
+    }
+
     /// Logs this command instead of the running one, whose effect depends on chance or the clock.
     /// Call it after the change, once for each command to log.
     #[inline]
@@ -154,7 +167,7 @@ impl<'a> Context<'a> {
     #[inline]
     pub fn log_as_many(&mut self, head: &[&dyn Word], tail: &[impl Word]) {
         self.has_logged = true;
-        if self.engine.effects.is_wanted {
+        if self.engine.effects.is_wanted && self.is_logging {
             // Keys that expired on the way must be deleted first.
             self.engine.apply_changes();
             self.engine.effects.push(self.db, head, tail);

@@ -25,9 +25,13 @@ impl Engine {
         let start = reply.mark();
         self.clients[key].last_command = command.map(|command| command.id);
         match self.admit(key, command, words) {
-            Ok(Verdict::Run(command)) => match &mut self.clients[key].transaction {
-                Some(transaction) if !command.has(NeverQueued) => {
-                    transaction.queue(command, words);
+            Ok(Verdict::Run(command)) => match &self.clients[key].transaction {
+                Some(_) if !command.has(NeverQueued) => {
+                    let flags = self.request_flags(&command, words);
+                    self.clients[key]
+                        .transaction
+                        .get_or_insert_default()
+                        .queue(command, flags, words);
                     reply.encoded(b"+QUEUED\r\n");
                 }
                 _ => _ = self.execute(host, key, command, words, reply),

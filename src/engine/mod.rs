@@ -34,7 +34,7 @@ pub use blocking::{Unblock, Wait};
 pub use client::{Client, Closing, Peer, ReplyMode};
 pub use client_info::ClientClass;
 pub use clients::{ClientKey, Clients};
-pub use clock::Clock;
+pub use clock::{Clock, Tick};
 pub use command_table::{CommandId, CommandTable, Listed};
 pub use context::{Context, Origin};
 pub use keys::{Extent, KeyFlag, Start};
@@ -119,6 +119,7 @@ impl Engine {
 
     /// Hands the settings to the parts that keep their own copy.
     pub fn apply_config(&mut self) {
+        self.scripts.configure(&self.config);
         self.apply_memory_config();
         self.update_observers();
     }

@@ -2,7 +2,7 @@
 
 use super::{
     ClientKey, Engine,
-    command::{MayReplicate, Write},
+    command::{Flag, MayReplicate, Write},
     command_table::Listed,
 };
 use crate::keyspace::ExpiryMode;
@@ -50,17 +50,21 @@ impl Engine {
         }
     }
 
-    pub(super) fn postpone_if_paused(&mut self, key: ClientKey, command: Listed) -> bool {
+    pub(super) fn postpone_if_paused(
+        &mut self,
+        key: ClientKey,
+        command: Listed,
+        words: &[&[u8]],
+    ) -> bool {
+        let may_write =
+            self.request_flags(&command, words) & Flag::bits(&[Write, MayReplicate]) != 0;
         let client = &mut self.clients[key];
         let executes_writes = command.name == "exec"
             && client
                 .transaction
                 .as_ref()
                 .is_some_and(|queued| queued.has_any(&[Write, MayReplicate]));
-        client.is_postponed = self.pause.stops_reads
-            || command.has(Write)
-            || command.has(MayReplicate)
-            || executes_writes;
+        client.is_postponed = self.pause.stops_reads || may_write || executes_writes;
         if client.is_postponed {
             self.pause.postponed.push(key);
         }

@@ -2,7 +2,11 @@
 
 use std::{any::Any, rc::Rc};
 
-use crate::resp::Result;
+use super::{
+    Engine,
+    command::{Command, RunsScript},
+};
+use crate::{config::Config, resp::Result};
 
 /// What becomes of the function libraries that are already there when others are loaded.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,6 +22,11 @@ pub enum LoadPolicy {
 /// The scripts and the function libraries. Other clients' commands reach them while a script is
 /// busy, so they are shared.
 pub trait Scripts: Any {
+    fn configure(&self, config: &Config);
+
+    /// The flags of a command that runs a script, changed by those that the script declares.
+    fn request_flags(&self, command: &Command, words: &[&[u8]]) -> u32;
+
     /// The source code of every function library, with its `#!` line.
     fn library_sources(&self) -> Vec<Rc<[u8]>>;
 
@@ -29,5 +38,17 @@ pub trait Scripts: Any {
     /// The Lua states and the source code that is kept.
     fn heap_size(&self) -> usize {
         0
+    }
+}
+
+impl Engine {
+    /// The flags by which to pause or refuse a request whose arity is right.
+    #[inline]
+    pub fn request_flags(&self, command: &Command, words: &[&[u8]]) -> u32 {
+        if command.has(RunsScript) {
+            self.scripts.request_flags(command, words)
+        } else {
+            command.flags
+        }
     }
 }

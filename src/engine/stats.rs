@@ -28,6 +28,7 @@ pub struct Stats {
     pub input_limit_disconnections: u64,
     pub output_limit_disconnections: u64,
     pub evicted_clients: u64,
+    pub evicted_scripts: u64,
     pub received_size: u64,
     pub sent_size: u64,
     pub read_count: u64,

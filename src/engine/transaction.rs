@@ -18,11 +18,11 @@ pub struct Transaction {
 }
 
 impl Transaction {
-    pub(super) fn queue(&mut self, command: Listed, words: &[&[u8]]) {
+    pub(super) fn queue(&mut self, command: Listed, flags: u32, words: &[&[u8]]) {
         if !self.has_failed {
             let request = OwnedRequest::new(words);
             self.size += request.size() + size_of::<(Listed, OwnedRequest)>();
-            self.flags |= command.flags;
+            self.flags |= flags;
             self.requests.push((command, request));
         }
     }

@@ -63,6 +63,11 @@ pub struct Counters {
 }
 
 impl Keyspace {
+    /// Frees `count` things that are not keys, on another thread if they are large.
+    pub fn dispose(&mut self, heap_size: usize, count: usize, garbage: impl Send + 'static) {
+        self.state.reclaimer.dispose(heap_size, count, garbage);
+    }
+
     pub fn new(database_count: usize) -> Self {
         let state = State {
             now_ms: 0,

@@ -1,6 +1,9 @@
 //! TIME and SHUTDOWN.
 
-use crate::{commands::prelude::*, engine::Closing};
+use crate::{
+    commands::prelude::*,
+    engine::{Closing, Origin},
+};
 
 pub const FAMILY: Family = Family {
     group: "server",
@@ -18,8 +21,13 @@ pub const FAMILY: Family = Family {
 };
 
 fn time(ctx: &mut Context, _: &mut Args, reply: &mut Reply) -> Result {
-    ctx.engine.clock.synchronize();
-    let micros = ctx.engine.clock.now_micros();
+    let micros = if ctx.origin == Origin::Client {
+        ctx.engine.clock.synchronize();
+        ctx.engine.clock.now_micros()
+    } else {
+        // Time stands still in a transaction or a script, though a busy one reads the clock.
+        ctx.engine.clock.now_micros().min(ctx.now_ms() * 1000 + 999)
+    };
     reply.array(2);
     reply.bulk_integer(micros / 1_000_000);
     reply.bulk_integer(micros % 1_000_000);
