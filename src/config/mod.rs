@@ -1,8 +1,10 @@
 //! The settings: one table that serves the config file, the flags and CONFIG.
 
 mod bloom;
+mod event_classes;
 mod foreign;
 mod memory;
+mod percentiles;
 mod source;
 mod syntax;
 mod table;

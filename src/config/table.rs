@@ -3,7 +3,10 @@
 
 use std::path::PathBuf;
 
-use super::{Given, Setting, Trait::*, bloom::*, memory::*, syntax::*, values::*};
+use super::{
+    Given, Setting, Trait::*, bloom::*, event_classes::*, memory::*, percentiles::Percentiles,
+    syntax::*, values::*,
+};
 
 macro_rules! settings {
     ($($(#[doc = $help:literal])+ $field:ident: $type:ty = $syntax:expr, $default:literal $(, $trait:expr)*;)+) => {
@@ -67,6 +70,8 @@ settings! {
     client_query_buffer_limit: usize = Size(MB, i64::MAX), "1gb";
     /// Most unsent output for each class of client: class, hard limit, soft limit, seconds.
     client_output_buffer_limit: OutputLimits = OutputLimitsSyntax, "normal 0 0 0 replica 256mb 64mb 60 pubsub 32mb 8mb 60";
+    /// Seconds of silence after which a client that waits for nothing is closed. `0` means never.
+    timeout: i64 = Integer(0, INT_MAX), "0";
 
     // Memory
 
@@ -83,6 +88,30 @@ settings! {
     lfu_log_factor: u32 = Integer(0, INT_MAX), "10";
     /// Idle minutes that lower a key's LFU counter by one; `0` is never.
     lfu_decay_time: u32 = Integer(0, INT_MAX), "1";
+
+    // Messaging
+
+    /// Which changes to keys are published, and in which forms, as letters.
+    notify_keyspace_events: EventClasses = EventClassesSyntax, "";
+    /// Most keys that are remembered for clients that cache them. `0` means no limit.
+    tracking_table_max_keys: usize = Integer(0, i64::MAX), "1000000";
+
+    // Monitoring
+
+    /// Microseconds from which a command goes in the slow log. `-1` turns the log off.
+    slowlog_log_slower_than: i64 = Integer(-1, i64::MAX), "10000";
+    /// Most commands in the slow log.
+    slowlog_max_len: usize = Integer(0, i64::MAX), "128";
+    /// Most words that the slow log keeps of a command.
+    slowlog_entry_max_argc: usize = Integer(2, INT_MAX), "32";
+    /// Most bytes that the slow log keeps of a word.
+    slowlog_entry_max_string_len: usize = Integer(1, i64::MAX), "128";
+    /// Milliseconds from which LATENCY records a delay. `0` turns that off.
+    latency_monitor_threshold: u64 = Integer(0, i64::MAX), "0";
+    /// Keep a histogram of each command's durations.
+    latency_tracking: bool = YesNo, "yes";
+    /// The percentiles that INFO latencystats shows.
+    latency_tracking_info_percentiles: Vec<f64> = Percentiles, "50 99 99.9";
 
     // Access
 

@@ -1,8 +1,10 @@
 //! Decides whether a client's request may run, with Redis's checks in Redis's order.
 
 use super::{
-    ClientKey, Engine,
-    command::{AllowBusy, NoAuth, NoMulti, Protected},
+    Client, ClientKey, Engine,
+    command::{
+        AllowBusy, AllowSubscribed, MayReplicate, NoAuth, NoMulti, Protected, ReadOnly, Write,
+    },
     command_table::Listed,
 };
 use crate::resp::{Error, Result};
@@ -45,6 +47,10 @@ impl Engine {
         if self.config.maxmemory != 0 {
             self.admit_to_memory(key, command)?;
         }
+        let client = &self.clients[key];
+        if client.is_subscribed() || client.is_monitor {
+            refuse_if_listening(client, command)?;
+        }
         if let Some(busy) = self.busy.as_ref().filter(|_| !command.has(AllowBusy)) {
             return Err(busy.clone());
         }
@@ -64,4 +70,22 @@ impl Engine {
     pub fn needs_authentication(&self, key: ClientKey) -> bool {
         !self.clients[key].is_authenticated && !self.is_open_to_all()
     }
+}
+
+fn refuse_if_listening(client: &Client, command: Listed) -> Result {
+    if client.only_listens() && !command.has(AllowSubscribed) {
+        let allowed = "(P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET";
+        return Err(format!(
+            "ERR Can't execute '{}': only {allowed} are allowed in this context",
+            command.name
+        )
+        .into());
+    }
+    // To Redis, a monitor is a kind of replica.
+    if client.is_monitor
+        && [ReadOnly, Write, MayReplicate].into_iter().any(|flag| command.has(flag))
+    {
+        return Err(Error::new("ERR Replica can't interact with the keyspace"));
+    }
+    Ok(())
 }

@@ -37,6 +37,14 @@ pub struct Blocked {
     wakes_on_loss: bool,
     deadline_ms: Option<i64>,
     arrival: u64,
+    was_retried: bool,
+}
+
+impl super::Client {
+    /// Whether its running command is one that has waited.
+    pub(super) fn is_retrying(&self) -> bool {
+        self.blocked.as_ref().is_some_and(|blocked| blocked.was_retried)
+    }
 }
 
 #[derive(Default)]
@@ -111,7 +119,8 @@ impl Engine {
     /// Ends a client's wait with a reply. Returns whether it was waiting.
     pub fn unblock(&mut self, key: ClientKey, how: Unblock) -> bool {
         let Some(command) = self.stop_waiting(key) else { return false };
-        self.stats.count_call(command.id, 0);
+        self.stats.count_call(command.id, 0, self.config.latency_tracking);
+        self.clients[key].command_count += 1;
         let is_silent = self.clients[key].reply_mode == ReplyMode::Off;
         let reply = self.clients.output(key);
         let start = reply.mark();
@@ -171,11 +180,12 @@ impl Engine {
     }
 
     fn retry(&mut self, host: &mut dyn Host, key: ClientKey) {
-        let Some(blocked) = &self.clients[key].blocked else { return };
         // A client whose own command has just blocked has nothing new to see.
         if self.clients[key].is_running {
             return;
         }
+        let Some(blocked) = &mut self.clients[key].blocked else { return };
+        blocked.was_retried = true;
         let (command, request) = (blocked.command, blocked.request.clone());
         let is_served = self.with_own_output(key, |engine, reply| {
             let start = reply.mark();
@@ -213,6 +223,7 @@ impl Engine {
             wakes_on_loss,
             deadline_ms,
             arrival,
+            was_retried: false,
         }));
         self.update_observers();
     }

@@ -13,12 +13,16 @@ impl Engine {
 
     /// Call it whenever an observer of changes comes or goes.
     pub fn update_observers(&mut self) {
-        self.keyspace.state.journal.is_observed =
-            !self.watchers.is_empty() || self.blocking.has_waiters();
+        self.keyspace.state.journal.is_observed = !self.watchers.is_empty()
+            || self.blocking.has_waiters()
+            || self.tracking.client_count() > 0
+            || self.has_event_listeners();
     }
 
     fn apply_journal(&mut self) {
         let mut journal = std::mem::take(&mut self.keyspace.state.journal);
+        let (is_tracked, is_published) =
+            (self.tracking.client_count() > 0, self.has_event_listeners());
         for change in journal.changes() {
             if change.is_automatic {
                 self.log_removal(&change);
@@ -26,11 +30,20 @@ impl Engine {
             if change.event.modifies() {
                 self.touch_watched_key(&change);
                 self.blocking.signal(change.db, change.key);
+                if is_tracked {
+                    self.invalidate(&change);
+                }
+            }
+            if is_published {
+                self.publish_change(&change);
             }
         }
         for db in journal.replaced_databases() {
             self.touch_watched_database(*db);
             self.blocking.signal_database(*db);
+        }
+        if is_tracked && !journal.replaced_databases().is_empty() {
+            self.invalidate_everything();
         }
         journal.clear();
         self.keyspace.state.journal = journal;

@@ -2,7 +2,10 @@
 
 use std::net::SocketAddr;
 
-use super::{Transaction, blocking::Blocked, command_table::CommandId, transaction::Watch};
+use super::{
+    Tracker, Transaction, blocking::Blocked, command_table::CommandId, pubsub::Subscriptions,
+    transaction::Watch,
+};
 use crate::{
     config::{Audience, OutputLimit, OutputLimits},
     net::Link,
@@ -60,8 +63,10 @@ pub struct Traffic {
     /// Input that is not yet run, and the memory that holds it.
     pub input_len: usize,
     pub input_heap_size: usize,
+    pub input_len_max: usize,
     /// Output that the socket would not yet take.
     pub backlog_size: usize,
+    pub backlog_chunk_count: usize,
 }
 
 pub struct Client {
@@ -80,6 +85,8 @@ pub struct Client {
     /// put here follows the running command's reply.
     pub output: Reply,
     pub transaction: Option<Box<Transaction>>,
+    pub tracking: Option<Box<Tracker>>,
+    pub is_monitor: bool,
     pub closing: Option<Closing>,
     pub created_ms: i64,
     pub active_ms: i64,
@@ -89,13 +96,14 @@ pub struct Client {
     /// The connection that its last MIGRATE used, kept for the next.
     pub migration_link: Option<Box<Link>>,
     pub(super) watch: Watch,
+    pub(super) subscriptions: Option<Box<Subscriptions>>,
     pub(super) blocked: Option<Box<Blocked>>,
     /// Its next command waits for a pause to end.
     pub(super) is_postponed: bool,
     pub(super) is_running: bool,
     pub(super) counted_size: usize,
     pub(super) has_queued_output: bool,
-    over_soft_limit_since_ms: Option<i64>,
+    pub(super) over_soft_limit_since_ms: Option<i64>,
 }
 
 impl Client {
@@ -114,6 +122,8 @@ impl Client {
             no_evict: false,
             output: Reply::default(),
             transaction: None,
+            tracking: None,
+            is_monitor: false,
             closing: None,
             created_ms: now_ms,
             active_ms: now_ms,
@@ -122,6 +132,7 @@ impl Client {
             traffic: Traffic::default(),
             migration_link: None,
             watch: Watch::default(),
+            subscriptions: None,
             blocked: None,
             is_postponed: false,
             is_running: false,
@@ -142,7 +153,7 @@ impl Client {
     }
 
     pub fn output_limit(&self, limits: &OutputLimits) -> OutputLimit {
-        limits.normal
+        if self.is_subscribed() { limits.pubsub } else { limits.normal }
     }
 
     /// `unqueued_size` is output that is neither in `output` nor in the server's backlog.

@@ -1,6 +1,6 @@
 //! How a client is shown to an operator: its class, its addresses, and its line in CLIENT LIST.
 
-use super::{Client, ClientKey, Closing, Engine, Peer};
+use super::{Client, ClientKey, Closing, Engine, Peer, Topic, TrackingMode};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum ClientClass {
@@ -12,7 +12,7 @@ pub enum ClientClass {
 
 impl Client {
     pub fn class(&self) -> ClientClass {
-        ClientClass::Normal
+        if self.is_subscribed() { ClientClass::Subscriber } else { ClientClass::Normal }
     }
 
     /// False for the server's own clients, and for one whose connection is being dropped.
@@ -21,9 +21,15 @@ impl Client {
     }
 
     fn flag_letters(&self) -> String {
+        let tracker = self.tracking.as_ref();
         let flags = [
+            ('O', self.is_monitor),
+            ('P', self.is_subscribed()),
             ('x', self.transaction.is_some()),
             ('b', self.is_blocked()),
+            ('t', tracker.is_some()),
+            ('R', tracker.is_some_and(|tracker| tracker.has_broken_redirect)),
+            ('B', tracker.is_some_and(|tracker| tracker.mode == TrackingMode::Broadcast)),
             ('d', self.has_broken_watch()),
             ('c', self.closing == Some(Closing::AfterReply)),
             ('A', self.closing == Some(Closing::Now)),
@@ -80,18 +86,25 @@ impl Engine {
             ("idle", &self.seconds_since(client.active_ms)),
             ("flags", &client.flag_letters()),
             ("db", &client.db),
+            ("sub", &client.subscription_count(Topic::Channel)),
+            ("psub", &client.subscription_count(Topic::Pattern)),
+            ("ssub", &client.subscription_count(Topic::ShardChannel)),
             ("multi", &transaction.map_or(-1, |transaction| transaction.requests.len() as i64)),
             ("watch", &client.watched_key_count()),
             ("qbuf", &traffic.input_len),
             ("qbuf-free", &traffic.input_heap_size.saturating_sub(traffic.input_len)),
             ("argv-mem", &request.iter().map(|word| word.len()).sum::<usize>()),
             ("multi-mem", &transaction_size),
+            ("rbs", &traffic.input_heap_size),
+            ("rbp", &traffic.input_len_max),
             ("obl", &client.output.len()),
+            ("oll", &traffic.backlog_chunk_count),
             ("omem", &traffic.backlog_size),
             ("tot-mem", &total_size),
             ("events", &if traffic.backlog_size > 0 { "rw" } else { "r" }),
             ("cmd", &last_command.unwrap_or("NULL")),
             ("user", &text(self.user_name(key))),
+            ("redir", &client.shown_redirect_id()),
             ("resp", &if client.output.is_resp3() { 3 } else { 2 }),
             ("lib-name", &text(&client.library_name)),
             ("lib-ver", &text(&client.library_version)),

@@ -1,10 +1,11 @@
 //! The one path that every command takes, whether from a client, a transaction or a script.
 
 use super::{
-    Args, ClientKey, Context, Engine, Host, Origin, ReplyMode,
+    Args, Argument, ClientKey, Closing, Context, Engine, Host, Origin, ReplyMode,
     admission::Verdict,
     command::{NeverQueued, Write},
     command_table::Listed,
+    monitoring::Call,
 };
 use crate::resp::{Error, Reply, Result};
 
@@ -22,9 +23,14 @@ impl Engine {
         if self.clock.is_stale() {
             self.read_clock();
         }
-        let start = reply.mark();
         self.clients[key].last_command = command.map(|command| command.id);
-        match self.admit(key, command, words) {
+        let verdict = self.admit(key, command, words);
+        if self.config.maxmemory != 0 {
+            // The client hears first of the keys that were evicted to make room for its request.
+            self.take_pushed(key, reply);
+        }
+        let start = reply.mark();
+        match verdict {
             Ok(Verdict::Run(command)) => match &self.clients[key].transaction {
                 Some(_) if !command.has(NeverQueued) => {
                     let flags = self.request_flags(&command, words);
@@ -37,10 +43,10 @@ impl Engine {
                 _ => _ = self.execute(host, key, command, words, reply),
             },
             Ok(Verdict::Postpone) => return false,
+            Err(_) if is_http(words) => self.drop_http_client(key),
             Err(error) => self.reject(key, command, error, reply),
         }
         let client = &mut self.clients[key];
-        client.command_count += 1;
         if client.reply_mode != ReplyMode::On {
             reply.roll_back(start);
             client.reply_mode = match client.reply_mode {
@@ -52,11 +58,17 @@ impl Engine {
         if self.blocking.has_ready_keys() && self.busy.is_none() {
             self.serve_blocked_clients(host);
         }
+        self.take_pushed(key, reply);
+        true
+    }
+
+    /// Moves the messages that a running client has been sent to its place in the replies.
+    #[inline]
+    fn take_pushed(&mut self, key: ClientKey, reply: &mut Reply) {
         let pushed = &mut self.clients[key].output;
         if !pushed.is_empty() {
             reply.append(pushed);
         }
-        true
     }
 
     /// Runs an admitted request, with all that it calls, as one atomic unit. Returns false if it blocked.
@@ -73,10 +85,11 @@ impl Engine {
         if is_outermost {
             self.keyspace.state.access.is_suspended = self.clients[key].no_touch;
         }
+        let outer_caller = self.caller.replace(key);
         let mut context = Context::new(self, host, key);
         let outcome = context.call(command, words, reply);
         let (db, has_blocked) = (context.db, context.has_blocked);
-        self.clients[key].db = db;
+        (self.clients[key].db, self.caller) = (db, outer_caller);
         if let Err(error) = outcome {
             self.report(&error, reply);
         }
@@ -113,8 +126,20 @@ impl Engine {
                 error = Error::joined(&[b"EXECABORT Transaction discarded because of: ", cause]);
             }
         }
+        self.use_up_caching_choice(key, command);
         self.report(&error, reply);
     }
+
+    /// A web page can make a browser send such a request, with commands in its body.
+    #[cold]
+    fn drop_http_client(&mut self, key: ClientKey) {
+        tracing::debug!("Client {} closed for sending an HTTP request", self.clients[key].id);
+        self.close_client(key, Closing::Now);
+    }
+}
+
+fn is_http(words: &[&[u8]]) -> bool {
+    words.first().is_some_and(|word| word.is("POST") || word.is("Host:"))
 }
 
 impl Context<'_> {
@@ -145,6 +170,9 @@ impl Context<'_> {
         let change_count = self.engine.keyspace.state.change_count;
         self.engine.is_writing |= command.has(Write);
         self.has_logged = false;
+        if command.runs_script() {
+            self.show_to_monitors(command, words);
+        }
 
         let handler = command.handler.ok_or_else(|| Error::wrong_arity(command.name))?;
         let outcome =
@@ -160,8 +188,13 @@ impl Context<'_> {
         self.engine.apply_changes();
         // One command's end is the next one's start, so each costs one reading of the clock.
         self.engine.clock.tick();
+        let nanos = self.engine.clock.nanos_since(started);
         if !self.has_blocked {
-            self.engine.stats.count_call(command.id, self.engine.clock.nanos_since(started));
+            self.engine.stats.count_call(command.id, nanos, self.engine.config.latency_tracking);
+            self.caller().command_count += 1;
+        }
+        if nanos >= self.engine.monitoring.nanos_min {
+            self.observe(&Call { command, words, nanos, reply_size: reply.len_since(start) });
         }
         outcome
     }

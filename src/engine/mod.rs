@@ -9,6 +9,7 @@ mod blocking;
 mod changes;
 mod client;
 mod client_info;
+mod client_limits;
 mod clients;
 mod clock;
 pub mod command;
@@ -19,12 +20,16 @@ mod effects;
 mod key_map;
 mod keys;
 mod memory;
+mod monitoring;
 mod pause;
 mod pipeline;
+mod prefix_map;
+mod pubsub;
 mod rates;
 mod scripts;
 mod stats;
 pub mod system;
+mod tracking;
 mod transaction;
 
 use std::{rc::Rc, time::Duration};
@@ -38,9 +43,12 @@ pub use clock::{Clock, Tick};
 pub use command_table::{CommandId, CommandTable, Listed};
 pub use context::{Context, Origin};
 pub use keys::{Extent, KeyFlag, Start};
+pub use monitoring::{Histogram, HotKeys, HotKeysOptions, SlowTotals, Spike, Spikes};
 pub use pipeline::Progress;
+pub use pubsub::Topic;
 pub use scripts::{LoadPolicy, Scripts};
 pub use stats::Stats;
+pub use tracking::{Tracker, TrackingMode};
 pub use transaction::Transaction;
 
 use crate::{config::Config, keyspace::Keyspace, resp::Error};
@@ -67,6 +75,9 @@ pub struct Engine {
     pub keyspace: Keyspace,
     pub clients: Clients,
     pub stats: Stats,
+    pub pubsub: pubsub::PubSub,
+    pub tracking: tracking::Tracking,
+    pub monitoring: monitoring::Monitoring,
     pub rates: rates::Rates,
     pub memory: memory::Memory,
     /// Forty hex digits that are new at every start.
@@ -83,6 +94,9 @@ pub struct Engine {
     blocking: blocking::Blocking,
     watchers: transaction::Watchers,
     pause: pause::Pause,
+    /// The client whose command is running.
+    caller: Option<ClientKey>,
+    next_client_sweep_ms: Option<i64>,
     /// Whether a panic now could leave the data half changed.
     is_writing: bool,
 }
@@ -105,6 +119,11 @@ impl Engine {
             blocking: blocking::Blocking::default(),
             watchers: transaction::Watchers::default(),
             pause: pause::Pause::default(),
+            pubsub: pubsub::PubSub::default(),
+            tracking: tracking::Tracking::default(),
+            monitoring: monitoring::Monitoring::default(),
+            caller: None,
+            next_client_sweep_ms: None,
             is_writing: false,
             config,
             clock,
@@ -119,6 +138,8 @@ impl Engine {
 
     /// Hands the settings to the parts that keep their own copy.
     pub fn apply_config(&mut self) {
+        self.update_monitoring();
+        self.schedule_client_sweep();
         self.scripts.configure(&self.config);
         self.apply_memory_config();
         self.update_observers();
@@ -134,12 +155,21 @@ impl Engine {
 
     /// How long the server may sleep before [`Self::run_timers`] has work.
     pub fn time_to_next_timer(&self) -> Option<Duration> {
+        if self.tracks_too_many_keys() {
+            return Some(Duration::ZERO);
+        }
         // A key lives through the millisecond of its deadline.
         let expiry_ms = self.keyspace.next_timer_ms().checked_add(1);
-        let next_ms = [expiry_ms, self.blocking.next_deadline_ms(), self.pause.end_ms()]
-            .into_iter()
-            .flatten()
-            .min();
+        let next_ms = [
+            expiry_ms,
+            self.blocking.next_deadline_ms(),
+            self.pause.end_ms(),
+            self.next_client_sweep_ms,
+            self.hot_keys_deadline_ms(),
+        ]
+        .into_iter()
+        .flatten()
+        .min();
         [
             next_ms.and_then(|time_ms| self.clock.time_until(time_ms)),
             self.memory.time_to_next_timer(),
@@ -154,6 +184,8 @@ impl Engine {
         self.read_clock();
         self.end_pause_if_over();
         self.time_out_blocked_clients();
+        self.sweep_clients_if_due();
+        self.stop_hot_keys_if_due();
         let started = self.clock.last_tick();
         while self.keyspace.next_timer_ms() < self.keyspace.state.now_ms
             && self.clock.since(started) < TIME_SLICE
@@ -164,7 +196,10 @@ impl Engine {
             self.clock.tick();
         }
         self.manage_memory();
+        self.note_latency("expire-cycle", self.clock.since(started));
         self.serve_blocked_clients(host);
+        self.drop_excess_tracked_keys();
+        self.broadcast_invalidations();
         if self.rates.wants_sample(self.clock.uptime()) {
             self.rates.add_sample(self.clock.uptime(), self.stats.running_totals());
         }
@@ -184,9 +219,12 @@ impl Engine {
         self.clients.remove(key);
     }
 
-    /// Ends everything that a client waits for, watches or has queued.
+    /// Ends everything that a client waits for, listens to, watches or has queued.
     pub fn release_client(&mut self, key: ClientKey) {
         self.stop_waiting(key);
         self.discard_transaction(key);
+        self.unsubscribe_from_all(key);
+        self.stop_tracking(key);
+        self.stop_monitor(key);
     }
 }

@@ -188,6 +188,8 @@ impl Engine {
             tracing::warn!("Client {} closed for exceeding its output buffer limit", client.id);
             self.stats.output_limit_disconnections += 1;
             self.close_client(key, Closing::Now);
+        } else if client.over_soft_limit_since_ms.is_some() {
+            self.schedule_client_sweep();
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::command_table::CommandId;
+use super::{Histogram, SlowTotals, command_table::CommandId};
 use crate::resp::Error;
 
 /// Scripts can make up error codes, so only so many are told apart.
@@ -16,6 +16,8 @@ pub struct CommandStats {
     pub rejected_count: u64,
     /// Ran, and replied with an error.
     pub failed_count: u64,
+    pub histogram: Histogram,
+    pub slow: SlowTotals,
 }
 
 #[derive(Default)]
@@ -46,10 +48,13 @@ impl Stats {
     }
 
     #[inline]
-    pub(super) fn count_call(&mut self, id: CommandId, nanos: u64) {
+    pub(super) fn count_call(&mut self, id: CommandId, nanos: u64, in_histogram: bool) {
         let stats = self.command(id);
         stats.call_count += 1;
         stats.nanos += nanos;
+        if in_histogram {
+            stats.histogram.record(nanos);
+        }
     }
 
     pub fn running_totals(&self) -> super::rates::Counts {

@@ -49,6 +49,10 @@ impl Socket {
         self.backlog_size
     }
 
+    pub fn backlog_chunk_count(&self) -> usize {
+        self.backlog.len()
+    }
+
     /// Appends what has arrived to `buffer`.
     pub fn receive(&mut self, buffer: &mut Vec<u8>) -> Received {
         let (mut context, mut size) = (Context::from_waker(&self.waker), 0);

@@ -228,6 +228,11 @@ impl Reply {
         Mark(self.bytes.len())
     }
 
+    pub fn len_since(&self, Mark(len): Mark) -> usize {
+        let shared = self.shared.iter().rev().take_while(|(offset, _)| *offset > len);
+        self.bytes.len() - len + shared.map(|(_, value)| value.len()).sum::<usize>()
+    }
+
     pub fn roll_back(&mut self, Mark(len): Mark) {
         self.bytes.truncate(len);
         while let Some((_, value)) = self.shared.pop_if(|(offset, _)| *offset > len) {

@@ -115,6 +115,7 @@ impl Connections {
                 client.active_ms = engine.clock.now_ms();
                 client.traffic.received_size += received.size as u64;
                 client.traffic.read_count += 1;
+                client.traffic.input_len_max = client.traffic.input_len_max.max(inbox.len());
                 engine.stats.received_size += received.size as u64;
                 engine.stats.read_count += 1;
             }
@@ -183,6 +184,9 @@ impl Connections {
             if client.closing != Some(Closing::Now) {
                 match connection.socket.send(&mut client.output) {
                     Ok(size) => {
+                        if size > 0 {
+                            client.active_ms = engine.clock.now_ms();
+                        }
                         client.traffic.sent_size += size as u64;
                         engine.stats.sent_size += size as u64;
                         engine.stats.write_count += u64::from(size > 0);
@@ -193,6 +197,7 @@ impl Connections {
             client.output.clear();
             self.buffers.give(client.output.swap_storage(Vec::new()));
             client.traffic.backlog_size = connection.socket.backlog_size();
+            client.traffic.backlog_chunk_count = connection.socket.backlog_chunk_count();
             engine.enforce_output_limit(key, 0);
             engine.clients.recount(key);
             let closing = engine.clients[key].closing;

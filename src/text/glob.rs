@@ -21,6 +21,11 @@ impl<'a> Glob<'a> {
         (self.literal_len == self.pattern.len()).then_some(self.pattern)
     }
 
+    /// What every text that matches starts with.
+    pub fn prefix(&self) -> &'a [u8] {
+        &self.pattern[..self.literal_len]
+    }
+
     pub fn matches_everything(&self) -> bool {
         self.pattern == b"*"
     }

@@ -115,18 +115,18 @@ fn set_reply_mode(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Resu
     Ok(())
 }
 
-pub fn on_or_off(args: &mut Args) -> Result<bool> {
-    args.choice(&[("ON", true), ("OFF", false)]).ok_or(Error::SYNTAX)
+pub fn on_or_off(word: &[u8]) -> Result<bool> {
+    word.choice(&[("ON", true), ("OFF", false)]).ok_or(Error::SYNTAX)
 }
 
 fn no_evict(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
-    ctx.caller().no_evict = on_or_off(args)?;
+    ctx.caller().no_evict = on_or_off(args.word()?)?;
     reply.ok();
     Ok(())
 }
 
 fn no_touch(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
-    ctx.caller().no_touch = on_or_off(args)?;
+    ctx.caller().no_touch = on_or_off(args.word()?)?;
     reply.ok();
     Ok(())
 }

@@ -48,8 +48,12 @@ pub const FAMILY: Family =
         ],
     };
 
-fn ping(_: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
+fn ping(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
+    let looks_like_message =
+        ctx.caller().only_listens() && ctx.origin != crate::engine::Origin::Script;
     match args.rest() {
+        [] if looks_like_message => reply.bulks(["pong", ""]),
+        [message] if looks_like_message => reply.bulks([b"pong", *message]),
         [] => reply.status("PONG"),
         [message] => reply.bulk(message),
         _ => return Err(args.wrong_arity()),

@@ -4,9 +4,12 @@ mod command;
 mod config;
 mod databases;
 mod debug;
+mod hotkeys;
 mod info;
+mod latency;
 mod memory;
 mod process;
+mod slowlog;
 
 use super::prelude::*;
 
@@ -15,7 +18,10 @@ pub const FAMILIES: &[&Family] = &[
     &config::FAMILY,
     &databases::FAMILY,
     &debug::FAMILY,
+    &hotkeys::FAMILY,
     &info::FAMILY,
+    &latency::FAMILY,
     &memory::FAMILY,
     &process::FAMILY,
+    &slowlog::FAMILY,
 ];

@@ -1,5 +1,6 @@
 //! INFO: the server's figures as `name:value` lines, in sections.
 
+mod activity;
 mod memory;
 
 use std::{fmt::Display, io::Write as _};
@@ -31,8 +32,10 @@ const SECTIONS: &[Section] = &[
     ("Stats", true, stats),
     ("Replication", true, replication),
     ("CPU", true, cpu),
+    ("Hotkeys", true, activity::hotkeys),
     ("Commandstats", false, commandstats),
     ("Errorstats", true, errorstats),
+    ("Latencystats", false, activity::latencystats),
     ("Cluster", true, cluster),
     ("Keyspace", true, memory::keyspace),
     ("Keysizes", true, memory::keysizes),
@@ -89,6 +92,7 @@ fn clients(engine: &Engine, lines: &mut Lines) {
     lines.add("connected_clients", engine.clients.len());
     lines.add("maxclients", engine.config.maxclients);
     lines.add("blocked_clients", count(|client| client.is_blocked()));
+    activity::clients(engine, lines);
     lines.add("watching_clients", count(|client| client.watched_key_count() > 0));
     lines.add("total_watched_keys", engine.watched_key_count());
     lines.add("total_blocking_keys", engine.blocking_key_count());
@@ -120,6 +124,7 @@ fn stats(engine: &Engine, lines: &mut Lines) {
     lines.add("evicted_clients", stats.evicted_clients);
     lines.add("keyspace_hits", counters.hits);
     lines.add("keyspace_misses", counters.misses);
+    activity::stats(engine, lines);
     lines.add("total_error_replies", stats.error_count);
     lines.add("total_reads_processed", stats.read_count);
     lines.add("total_writes_processed", stats.write_count);
@@ -149,7 +154,10 @@ fn commandstats(engine: &Engine, lines: &mut Lines) {
             let figures = format!(
                 "calls={calls},usec={micros},usec_per_call={mean:.2},rejected_calls={rejected},failed_calls={failed}"
             );
-            lines.add(format_args!("cmdstat_{}", command.name), figures);
+            lines.add(
+                format_args!("cmdstat_{}", command.name),
+                figures + &activity::slow_figures(stats.slow),
+            );
         }
     }
 }

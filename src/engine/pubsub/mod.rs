@@ -1,0 +1,140 @@
+//! Who is subscribed to what.
+//!
+//! Layout: each channel and pattern has a dense set of its subscribers, and each subscriber the
+//! sets of its names, so subscribing and unsubscribing are O(1). Patterns are also filed under the
+//! text before their first wildcard, and a message is matched only against those that it can fit.
+
+mod delivery;
+mod keyspace_events;
+
+use std::rc::Rc;
+
+use hashbrown::{DefaultHashBuilder, HashMap};
+
+use super::{Client, ClientKey, Engine, prefix_map::PrefixMap};
+use crate::{resp::Reply, text::Glob};
+
+type Name = Rc<[u8]>;
+type DenseSet<T> = indexmap::IndexSet<T, DefaultHashBuilder>;
+
+/// The largest scratch buffer that is kept for the next message.
+const KEPT_SIZE_MAX: usize = 64 * 1024;
+
+/// What a client can subscribe to. Each has a name space of its own.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Topic {
+    Channel,
+    Pattern,
+    ShardChannel,
+}
+
+impl Topic {
+    pub const ALL: [Self; 3] = [Self::Channel, Self::Pattern, Self::ShardChannel];
+}
+
+#[derive(Default)]
+pub struct PubSub {
+    /// Indexed by [`Topic`].
+    subscribers: [HashMap<Name, DenseSet<ClientKey>>; 3],
+    patterns_by_prefix: PrefixMap<DenseSet<Name>>,
+    /// How many channels and patterns could receive a keyspace event.
+    event_topic_count: usize,
+    /// Where a message is encoded, and where an event's channel and payload are put together.
+    encoded: Reply,
+    event_text: Vec<u8>,
+}
+
+/// One client's names, indexed by [`Topic`].
+#[derive(Default)]
+pub struct Subscriptions([DenseSet<Name>; 3]);
+
+impl PubSub {
+    /// The names that have a subscriber.
+    pub fn names(&self, topic: Topic) -> impl ExactSizeIterator<Item = &[u8]> {
+        self.subscribers[topic as usize].keys().map(|name| &**name)
+    }
+
+    pub fn subscriber_count(&self, topic: Topic, name: &[u8]) -> usize {
+        self.subscribers[topic as usize].get(name).map_or(0, DenseSet::len)
+    }
+
+    /// Returns the name, to be shared.
+    fn add(&mut self, topic: Topic, name: &[u8], client: ClientKey) -> Name {
+        let subscribers = &mut self.subscribers[topic as usize];
+        let name =
+            subscribers.get_key_value(name).map_or_else(|| name.into(), |(name, _)| name.clone());
+        let clients = subscribers.entry(name.clone()).or_default();
+        if clients.insert(client) && clients.len() == 1 {
+            self.event_topic_count += usize::from(keyspace_events::may_reach(topic, &name));
+            if topic == Topic::Pattern {
+                self.patterns_by_prefix
+                    .get_or_default(Glob::new(&name).prefix())
+                    .insert(name.clone());
+            }
+        }
+        name
+    }
+
+    fn remove(&mut self, topic: Topic, name: &[u8], client: ClientKey) {
+        let subscribers = &mut self.subscribers[topic as usize];
+        if subscribers
+            .get_mut(name)
+            .is_some_and(|clients| clients.swap_remove(&client) && clients.is_empty())
+        {
+            subscribers.remove(name);
+            self.event_topic_count -= usize::from(keyspace_events::may_reach(topic, name));
+            if topic == Topic::Pattern {
+                self.patterns_by_prefix.update(Glob::new(name).prefix(), |patterns| {
+                    patterns.swap_remove(name);
+                    !patterns.is_empty()
+                });
+            }
+        }
+    }
+}
+
+impl Client {
+    #[inline]
+    pub fn is_subscribed(&self) -> bool {
+        self.subscriptions.is_some()
+    }
+
+    /// In RESP2 a reply cannot be told from a message, so such a client may do little but listen.
+    #[inline]
+    pub fn only_listens(&self) -> bool {
+        self.is_subscribed() && !self.output.is_resp3()
+    }
+
+    pub fn subscriptions(&self, topic: Topic) -> impl Iterator<Item = &Rc<[u8]>> {
+        self.subscriptions.iter().flat_map(move |names| &names.0[topic as usize])
+    }
+
+    pub fn subscription_count(&self, topic: Topic) -> usize {
+        self.subscriptions.as_ref().map_or(0, |names| names.0[topic as usize].len())
+    }
+}
+
+impl Engine {
+    pub fn subscribe(&mut self, key: ClientKey, topic: Topic, name: &[u8]) {
+        let name = self.pubsub.add(topic, name, key);
+        self.clients[key].subscriptions.get_or_insert_default().0[topic as usize].insert(name);
+        self.update_observers();
+    }
+
+    pub fn unsubscribe(&mut self, key: ClientKey, topic: Topic, name: &[u8]) {
+        self.clients[key].subscriptions.take_if(|names| {
+            names.0[topic as usize].swap_remove(name);
+            names.0.iter().all(DenseSet::is_empty)
+        });
+        self.pubsub.remove(topic, name, key);
+        self.update_observers();
+    }
+
+    pub(super) fn unsubscribe_from_all(&mut self, key: ClientKey) {
+        let Some(names) = self.clients[key].subscriptions.take() else { return };
+        for (topic, names) in Topic::ALL.into_iter().zip(names.0) {
+            names.iter().for_each(|name| self.pubsub.remove(topic, name, key));
+        }
+        self.update_observers();
+    }
+}
