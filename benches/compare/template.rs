@@ -9,6 +9,7 @@
 //! | `{x64}` | 64 random letters |
 //! | `10*( a{i} b )` | those words ten times, with `{i}` from 0 to 9 |
 //! | `@lock.lua`, `@lock.sha` | the text of `scripts/lock.lua`, or its SHA-1 |
+//! | `@lock.library` | a library with that script as the function `run` |
 //!
 //! Words are quoted as in redis-cli, and the word `;` separates commands.
 
@@ -119,7 +120,12 @@ fn parse_word(word: &str) -> Word {
             env!("CARGO_MANIFEST_DIR")
         ))
         .unwrap();
-        return vec![Piece::Text(if form == "sha" { sha1(&script).into() } else { script })];
+        let head = b"#!lua name=bench\nredis.register_function('run', function(KEYS, ARGV)\n";
+        return vec![Piece::Text(match form {
+            "sha" => sha1(&script).into(),
+            "library" => [head, &script[..], b"end)"].concat(),
+            _ => script,
+        })];
     }
     let piece = |(index, part): (usize, &str)| match index % 2 {
         0 => Piece::Text(part.into()),

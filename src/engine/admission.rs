@@ -45,7 +45,7 @@ impl Engine {
             return Err(NOT_IN_TRANSACTION);
         }
         if self.config.maxmemory != 0 {
-            self.admit_to_memory(key, command)?;
+            self.admit_to_memory(key, command, words)?;
         }
         let client = &self.clients[key];
         if client.is_subscribed() || client.is_monitor {

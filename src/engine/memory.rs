@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use super::{
-    Client, ClientClass, ClientKey, Closing, Engine, Listed, TIME_SLICE, command::DenyOom,
+    Client, ClientClass, ClientKey, Closing, Engine, Listed, TIME_SLICE,
+    command::{DenyOom, Flag},
 };
 use crate::{
     config::Ranking,
@@ -101,10 +102,15 @@ impl Engine {
 
     /// With memory full, refuses a command that may need more, and any that would be queued.
     #[inline]
-    pub(super) fn admit_to_memory(&mut self, key: ClientKey, command: Listed) -> Result {
+    pub(super) fn admit_to_memory(
+        &mut self,
+        key: ClientKey,
+        command: Listed,
+        words: &[&[u8]],
+    ) -> Result {
         self.make_room(self.clients[key].db);
         let needs_memory = || match &self.clients[key].transaction {
-            None => command.has(DenyOom),
+            None => self.request_flags(&command, words) & Flag::bits(&[DenyOom]) != 0,
             Some(queued) if command.name == "exec" => queued.has_any(&[DenyOom]),
             Some(_) => !["discard", "quit", "reset"].contains(&command.name),
         };

@@ -43,6 +43,7 @@ pub use clock::{Clock, Tick};
 pub use command_table::{CommandId, CommandTable, Listed};
 pub use context::{Context, Origin};
 pub use keys::{Extent, KeyFlag, Start};
+pub use memory::OUT_OF_MEMORY;
 pub use monitoring::{Histogram, HotKeys, HotKeysOptions, SlowTotals, Spike, Spikes};
 pub use pipeline::Progress;
 pub use pubsub::Topic;

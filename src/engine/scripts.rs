@@ -35,10 +35,9 @@ pub trait Scripts: Any {
 
     fn flush_libraries(&self);
 
-    /// The Lua states and the source code that is kept.
-    fn heap_size(&self) -> usize {
-        0
-    }
+    /// Of the source code that is kept. Lua's own memory has a limit of its own, so that a
+    /// script's garbage never evicts a key.
+    fn heap_size(&self) -> usize;
 }
 
 impl Engine {

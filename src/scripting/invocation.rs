@@ -10,7 +10,7 @@ use super::{
     to_reply::{self, Failure},
 };
 use crate::{
-    engine::{Context, Listed, Origin, command::*},
+    engine::{Context, Listed, OUT_OF_MEMORY, Origin, command::*},
     resp::{Error, Protocol, Reply, Result},
 };
 
@@ -46,6 +46,8 @@ pub struct Invocation<'a, 'b> {
     pub has_written: bool,
     pub(super) watch: Watch<'a>,
     is_read_only: bool,
+    /// Memory was full at the start, and the script does not declare `allow-oom`.
+    lacks_memory: bool,
 }
 
 impl Invocation<'_, '_> {
@@ -87,6 +89,10 @@ impl Invocation<'_, '_> {
         if self.is_read_only && (command.has(Write) || command.has(MayReplicate)) {
             return Err(Error::new("ERR Write commands are not allowed from read-only scripts."));
         }
+        // Once it has written, a script is let finish.
+        if self.lacks_memory && command.has(DenyOom) && !self.has_written {
+            return Err(OUT_OF_MEMORY);
+        }
         Ok(())
     }
 }
@@ -119,6 +125,8 @@ impl Runner {
         let mut run = Run::new(Task::Invoke(Invocation {
             watch: Watch::new(ctx.engine, &self.busy),
             is_read_only: request.command.has(ReadOnly) || declares_writes == Some(false),
+            lacks_memory: ctx.engine.memory.is_full
+                && !program.flags.is_some_and(|flags| flags.has(Flags::ALLOW_OOM)),
             has_written: false,
             ctx,
             program,

@@ -254,6 +254,10 @@ impl Scripts for Scripting {
         Ok(())
     }
 
+    fn heap_size(&self) -> usize {
+        self.usage(Kind::Script).own_size + self.usage(Kind::Function).own_size
+    }
+
     fn flush_libraries(&self) {
         self.registry.take();
     }

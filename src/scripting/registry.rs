@@ -53,12 +53,13 @@ pub struct Registry {
     pub(super) lua: Lua,
     libraries: BTreeMap<Name, Library>,
     functions: HashMap<Name, Function>,
+    sources_size: usize,
 }
 
 impl Registry {
     pub(super) fn new() -> Self {
         let lua = library::sandbox(Kind::Function);
-        Self { lua, libraries: BTreeMap::new(), functions: HashMap::new() }
+        Self { lua, libraries: BTreeMap::new(), functions: HashMap::new(), sources_size: 0 }
     }
 
     pub fn libraries(&self) -> impl ExactSizeIterator<Item = &Library> {
@@ -87,8 +88,9 @@ impl Registry {
 
     /// Beside Lua's own.
     pub(super) fn heap_size(&self) -> usize {
-        let sizes = self.libraries().map(|library| size_of::<Library>() + library.source.len());
-        self.functions.allocation_size() + sizes.sum::<usize>()
+        self.sources_size
+            + self.libraries.len() * size_of::<Library>()
+            + self.functions.allocation_size()
     }
 
     /// Adds all of the libraries or none.
@@ -107,6 +109,7 @@ impl Registry {
         candidates.iter().for_each(|library| _ = self.remove(&library.name));
         for Candidate { name, source, functions } in candidates {
             let function_keys = functions.keys().cloned().collect();
+            self.sources_size += source.len();
             self.functions.extend(functions);
             self.libraries.insert(name.clone(), Library { name, source, function_keys });
         }
@@ -116,6 +119,7 @@ impl Registry {
     /// Returns whether there was such a library.
     pub(super) fn remove(&mut self, name: &[u8]) -> bool {
         let Some(library) = self.libraries.remove(name) else { return false };
+        self.sources_size -= library.source.len();
         let keys = library.function_keys.iter();
         let functions: Vec<_> = keys.filter_map(|key| self.functions.remove(key)).collect();
         self.release(functions);

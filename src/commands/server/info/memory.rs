@@ -42,6 +42,7 @@ pub fn memory(engine: &Engine, lines: &mut Lines) {
     system::physical_memory_size()
         .into_iter()
         .for_each(|size| lines.add_size("total_system_memory", size));
+    super::scripts::memory(engine, lines);
     lines.add_size("maxmemory", engine.config.maxmemory);
     lines.add("maxmemory_policy", engine.config.maxmemory_policy);
     if let Some(resident) = resident {

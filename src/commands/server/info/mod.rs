@@ -2,6 +2,7 @@
 
 mod activity;
 mod memory;
+mod scripts;
 
 use std::{fmt::Display, io::Write as _};
 
@@ -122,6 +123,7 @@ fn stats(engine: &Engine, lines: &mut Lines) {
     lines.add("expired_keys", counters.expired_keys);
     lines.add("evicted_keys", counters.evicted_keys);
     lines.add("evicted_clients", stats.evicted_clients);
+    lines.add("evicted_scripts", stats.evicted_scripts);
     lines.add("keyspace_hits", counters.hits);
     lines.add("keyspace_misses", counters.misses);
     activity::stats(engine, lines);
