@@ -22,5 +22,5 @@ mod server;
 mod text;
 mod types;
 
-pub use config::{Config, ConfigError, SetError};
+pub use config::{Config, ConfigError, LogThreshold, ProcessSettings, SetError};
 pub use server::{Server, Stopper};

@@ -5,6 +5,8 @@ mod event_classes;
 mod foreign;
 mod memory;
 mod percentiles;
+mod process;
+mod rewrite;
 mod source;
 mod syntax;
 mod table;
@@ -14,9 +16,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub use bloom::*;
 pub use memory::{EvictionPolicy, Ranking};
+pub use process::{LogThreshold, ProcessSettings};
 pub use source::ConfigError;
 pub use table::{Config, SETTINGS};
-use tracing::level_filters::LevelFilter;
 pub use values::*;
 
 /// One row of the table.
@@ -62,6 +64,9 @@ impl Setting {
 /// What a [`Config`] remembers beside the values of its settings.
 #[derive(Clone, Default)]
 struct Given {
+    /// The config file, as an absolute path.
+    file: Option<std::path::PathBuf>,
+    log_threshold: LogThreshold,
     /// The fields that were set, whether or not to their defaults.
     fields: BTreeSet<&'static str>,
     /// Values for Redis's settings that have no effect here.
@@ -106,17 +111,6 @@ impl Config {
             )
         };
         SETTINGS.iter().map(describe).collect()
-    }
-
-    /// Which of the server's `tracing` events `loglevel` asks for.
-    pub fn log_filter(&self) -> LevelFilter {
-        match self.loglevel {
-            LogLevel::Debug => LevelFilter::TRACE,
-            LogLevel::Verbose => LevelFilter::DEBUG,
-            LogLevel::Notice => LevelFilter::INFO,
-            LogLevel::Warning => LevelFilter::WARN,
-            LogLevel::Nothing => LevelFilter::OFF,
-        }
     }
 
     /// Every name that CONFIG GET knows, with its value.

@@ -28,6 +28,8 @@ impl Config {
         let mut config = Self::default();
         if let Some(file) = args.next_if(|arg| !arg.starts_with(b"--")) {
             config.read_file(OsStr::from_bytes(file).as_ref(), 0)?;
+            config.given.file =
+                Path::new(OsStr::from_bytes(file)).canonicalize().ok().filter(|_| file != b"-");
         }
         while let Some(flag) = args.next() {
             let name = flag.split(u8::is_ascii_whitespace).next().unwrap_or_default();

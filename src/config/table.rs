@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::{
     Given, Setting, Trait::*, bloom::*, event_classes::*, memory::*, percentiles::Percentiles,
-    syntax::*, values::*,
+    process::*, syntax::*, values::*,
 };
 
 macro_rules! settings {
@@ -124,8 +124,16 @@ settings! {
 
     // Process
 
+    /// Go on in the background once started.
+    daemonize: bool = YesNo, "no", Fixed;
+    /// Tell systemd when the server is ready: `systemd`, `auto` or `no`.
+    supervised: Supervisor = SUPERVISORS, "no", Fixed;
+    /// File to hold the process id while the server runs.
+    pidfile: Option<PathBuf> = Verbatim, "", Fixed;
+    /// File to log to in place of standard output. It may be rotated at any time.
+    logfile: Option<PathBuf> = Verbatim, "", Fixed;
     /// Least important messages to log: `debug`, `verbose`, `notice`, `warning` or `nothing`.
-    loglevel: LogLevel = LOG_LEVELS, "notice", Fixed;
+    loglevel: LogLevel = LOG_LEVELS, "notice";
 
     // Persistence
 

@@ -142,6 +142,7 @@ impl Engine {
         self.update_monitoring();
         self.schedule_client_sweep();
         self.scripts.configure(&self.config);
+        self.config.publish_log_level();
         self.apply_memory_config();
         self.update_observers();
     }

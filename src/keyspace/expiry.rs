@@ -67,7 +67,7 @@ impl Keyspace {
 
     /// [`Self::expire_some`] has nothing to do until this time has passed.
     pub fn next_timer_ms(&self) -> i64 {
-        if self.state.expiry_mode == ExpiryMode::Remove {
+        if self.state.expiry_mode == ExpiryMode::Remove && !self.state.ignores_timers {
             self.state.next_timer_ms
         } else {
             i64::MAX

@@ -41,6 +41,8 @@ pub struct State {
     /// Unix time. It stands still during a command, a transaction or a script.
     pub now_ms: i64,
     pub expiry_mode: ExpiryMode,
+    /// For tests: keys expire only when they are looked up.
+    pub ignores_timers: bool,
     pub access: AccessPolicy,
     pub journal: Journal,
     pub counters: Counters,
@@ -78,6 +80,7 @@ impl Keyspace {
             change_count: 0,
             next_timer_ms: i64::MAX,
             reclaimer: Reclaimer::default(),
+            ignores_timers: false,
             victims: Vec::new(),
             rng: rand::make_rng(),
         };

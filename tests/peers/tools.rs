@@ -1,13 +1,14 @@
 //! Redis's own programs and config file, used as people use them.
 
 use std::{
-    io::{Read, Write},
+    io::{BufRead, BufReader, Read, Write},
+    net::TcpStream,
     process::{Command, Stdio},
 };
 
 use cinnabar::Config;
 
-use crate::support::{Embedded, peer_program};
+use crate::support::{Embedded, eventually, free_port, peer_program};
 
 /// Runs one of Redis's programs against the server. It must succeed and print no warning.
 pub fn run(program: &str, server: &Embedded, args: &[&str], input: &str) -> String {
@@ -89,4 +90,92 @@ fn the_stock_config_file_loads() {
             .map(|error| error.to_string()),
         None
     );
+}
+
+#[test]
+fn redis_cli_finds_big_large_and_hot_keys() {
+    let server = Embedded::start("--maxmemory-policy allkeys-lfu --lfu-log-factor 0");
+    let mut client = server.client();
+    for command in
+        ["DEBUG POPULATE 100", "SETRANGE wide 99999 x", "RPUSH long a b c", "XADD log * a 1"]
+    {
+        assert!(!client.call(command).is_error());
+    }
+    (0..50).for_each(|_| client.expect("STRLEN key:7", ":7"));
+    for (mode, finding) in [
+        ("--bigkeys", "Biggest string found \"wide\" has 100000 bytes"),
+        ("--bigkeys", "found \"long\" has 3 items"),
+        ("--memkeys", "Biggest string found \"wide\""),
+        ("--keystats", "\"wide\""),
+        ("--hotkeys", "counter: 55\tkeyname: \"key:7\""),
+    ] {
+        let report = run("redis-cli", &server, &[mode], "");
+        assert!(report.contains(finding), "{mode}: {report}");
+    }
+}
+
+#[test]
+fn redis_cli_watches_statistics_and_latency_and_runs_a_script_file() {
+    let server = Embedded::start("");
+    server.client().expect("DEBUG POPULATE 42", "+OK");
+    let mut stat = Command::new("stdbuf");
+    stat.arg("-oL").arg(peer_program("redis", "redis-cli")).args([
+        "-p",
+        &server.address().port().to_string(),
+        "--stat",
+    ]);
+    let mut stat = stat.stdout(Stdio::piped()).spawn().unwrap();
+    let row = BufReader::new(stat.stdout.take().unwrap()).lines().nth(2).unwrap().unwrap();
+    stat.kill().unwrap();
+    stat.wait().unwrap();
+    assert!(row.starts_with("42 "), "{row}");
+
+    assert_eq!(
+        run("redis-cli", &server, &["--latency", "-i", "0.1"], "").split_whitespace().count(),
+        4
+    );
+    let script = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&script, "return redis.call('GET', KEYS[1]) .. ARGV[1]").unwrap();
+    assert_eq!(
+        run(
+            "redis-cli",
+            &server,
+            &["--eval", script.path().to_str().unwrap(), "key:1", ",", "!"],
+            ""
+        ),
+        "value:1!\n"
+    );
+}
+
+#[test]
+fn the_prometheus_exporter_reports_true_values() {
+    let server = Embedded::start("--maxmemory 100mb");
+    let mut client = server.client();
+    client.expect("SETRANGE big 9999999 x", ":10000000");
+    (0..3).for_each(|_| client.expect("GET missing", "$nil"));
+    let address = format!("127.0.0.1:{}", free_port());
+    let mut exporter = Command::new("prometheus-redis-exporter");
+    exporter.args(["-redis.addr", &server.address().to_string(), "-web.listen-address", &address]);
+    let mut exporter =
+        exporter.stderr(Stdio::null()).spawn().expect("tests/install-tools installs the exporter");
+    eventually("the exporter listens", || TcpStream::connect(&address).is_ok());
+    let (mut http, mut page) = (TcpStream::connect(&address).unwrap(), String::new());
+    http.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").unwrap();
+    http.read_to_string(&mut page).unwrap();
+    exporter.kill().unwrap();
+    exporter.wait().unwrap();
+
+    let metric = |name: &str| {
+        let value = page
+            .lines()
+            .find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')?.parse::<f64>().ok());
+        value.unwrap_or_else(|| panic!("no {name} in {page}"))
+    };
+    assert_eq!(metric("redis_up"), 1.0);
+    assert!((1e7..1.1e7).contains(&metric("redis_memory_used_bytes")));
+    assert_eq!(metric("redis_memory_max_bytes"), f64::from(100 << 20));
+    assert_eq!(metric("redis_connected_clients"), 2.0);
+    assert_eq!(metric("redis_commands_total{cmd=\"get\"}"), 3.0);
+    assert!(metric("redis_commands_duration_seconds_total{cmd=\"setrange\"}") > 0.0);
+    assert_eq!(metric("redis_db_keys{db=\"db0\"}"), 1.0);
 }

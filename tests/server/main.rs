@@ -11,6 +11,7 @@ mod front_end;
 mod geo;
 mod hash;
 mod layers;
+mod memory;
 mod persistence;
 mod pubsub;
 mod scripting;

@@ -4,7 +4,7 @@ use std::{fs, process::Command};
 
 use cinnabar::{Config, Server};
 
-use crate::support::{Client, Process};
+use crate::support::{Client, Process, eventually};
 
 /// Writes `text` as `test.conf`, and reads it with these flags after it.
 fn load(text: impl AsRef<[u8]>, flags: &[&str]) -> Result<Config, String> {
@@ -110,4 +110,58 @@ fn help_lists_the_settings_and_a_bad_flag_fails() {
         String::from_utf8_lossy(&refused.stderr)
             .contains("--prot: \"prot\": there is no such setting")
     );
+}
+
+#[test]
+fn a_rewritten_file_keeps_its_comments_and_starts_the_same_server() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("test.conf");
+    fs::write(&path, "# Mine\nMaxClients  9\nhash-max-ziplist-value 5\nport auto\nbind 127.0.0.1")
+        .unwrap();
+    let server = Server::start(Config::from_args([&path]).unwrap()).unwrap();
+    let mut client = Client::connect(server.address().unwrap());
+    client.expect(
+        "CONFIG SET hash-max-listpack-value 6 requirepass \"a\\nport 1\" hz 20 maxmemory 1gb",
+        "+OK",
+    );
+    client.expect("CONFIG REWRITE", "+OK");
+    let text = fs::read_to_string(&path).unwrap();
+    assert!(text.starts_with("# Mine\nMaxClients  9\nbind 127.0.0.1\n"), "{text}");
+    client.expect("CONFIG REWRITE", "+OK");
+    assert_eq!(fs::read_to_string(&path).unwrap(), text);
+
+    let settings = client.call("CONFIG GET *");
+    let other =
+        Server::start(Config::from_args([path.to_str().unwrap(), "--port", "auto"]).unwrap())
+            .unwrap();
+    let mut other = Client::connect(other.address().unwrap());
+    other.expect("AUTH \"a\\nport 1\"", "+OK");
+    let reread = other.call("CONFIG GET *");
+    let differing =
+        settings.items().chunks(2).zip(reread.items().chunks(2)).filter(|(old, new)| old != new);
+    assert_eq!(differing.map(|(old, _)| old[0].text()).collect::<Vec<_>>(), ["port"]);
+}
+
+#[test]
+fn a_daemon_keeps_a_pid_file_and_logs_to_a_file_at_the_level_of_the_moment() {
+    let directory = tempfile::tempdir().unwrap();
+    let flags = "--daemonize yes --pidfile pid --logfile log --port auto --bind 127.0.0.1 --enable-debug-command yes";
+    let mut command = Command::new(env!("CARGO_BIN_EXE_cinnabar"));
+    assert!(command.args(flags.split(' ')).current_dir(&directory).status().unwrap().success());
+    let read = |name| fs::read_to_string(directory.path().join(name)).unwrap_or_default();
+    eventually("it is ready", || {
+        read("log").contains("Ready to accept") && read("pid").ends_with('\n')
+    });
+    let port = read("log")
+        .lines()
+        .find_map(|line| line.split_once("Listening on port ")?.1.parse().ok())
+        .unwrap();
+    let mut client = Client::connect(([127, 0, 0, 1], port).into());
+    assert_eq!(client.info("process_id"), read("pid").trim());
+    for command in ["DEBUG LOG \"one\\nline\"", "CONFIG SET loglevel nothing", "DEBUG LOG unseen"] {
+        client.expect(command, "+OK");
+    }
+    client.send("SHUTDOWN NOSAVE");
+    eventually("it has stopped", || !directory.path().join("pid").exists());
+    assert!(read("log").contains("# DEBUG LOG: one line\n") && !read("log").contains("unseen"));
 }

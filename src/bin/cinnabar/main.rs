@@ -2,6 +2,7 @@
 
 mod flags;
 mod log;
+mod service;
 mod signals;
 
 use std::{error::Error, process::ExitCode};
@@ -15,6 +16,8 @@ fn main() -> ExitCode {
     match serve() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
+            // A daemon has only its log.
+            tracing::error!("Cannot go on: {error}");
             eprintln!("cinnabar: {error}");
             ExitCode::FAILURE
         }
@@ -23,10 +26,16 @@ fn main() -> ExitCode {
 
 fn serve() -> Result<(), Box<dyn Error>> {
     let config = Config::from_args(flags::read())?;
-    log::start(&config);
+    let settings = config.process_settings();
+    log::start(&settings)?;
+    if settings.daemonizes {
+        service::daemonize()?;
+    }
+    service::allow_connections(&settings);
     tracing::info!("Cinnabar {} is starting", env!("CARGO_PKG_VERSION"));
     let signals = signals::catch()?;
     let server = Server::start(config)?;
     signals.forward_to(server.stopper())?;
+    let _announcement = service::announce(&settings);
     Ok(server.wait()?)
 }

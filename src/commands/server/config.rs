@@ -40,6 +40,11 @@ pub const FAMILY: Family = Family {
             "O(1)",
             "Sets the counters that INFO shows to zero.",
         ),
+        Command::new("config|rewrite", 2, rewrite).flags(ADMIN).tips(EVERY_NODE).about(
+            "2.8.0",
+            "O(N) for N settings",
+            "Writes the running settings into the config file.",
+        ),
         help::row("config|help", "5.0.0"),
     ],
 };
@@ -93,6 +98,16 @@ fn set(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     ctx.host.reconfigure(&mut config).map_err(|(name, cause)| failure(name, &cause))?;
     ctx.engine.config = config;
     ctx.engine.apply_config();
+    reply.ok();
+    Ok(())
+}
+
+fn rewrite(ctx: &mut Context, _: &mut Args, reply: &mut Reply) -> Result {
+    let path =
+        ctx.config().file().ok_or(Error::new("ERR The server is running without a config file"))?;
+    ctx.config()
+        .rewrite(path, Vec::new())
+        .map_err(|error| format!("ERR Rewriting config file: {error}"))?;
     reply.ok();
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! DEBUG: tools for tests, behind `enable-debug-command`.
 
+use super::debug_tools as tools;
 use crate::commands::{common::help, persistence::digest, prelude::*};
 
 pub const FAMILY: Family = Family {
@@ -20,6 +21,16 @@ const SUBCOMMANDS: &[(&str, &str, &str, Handler)] = &[
     ),
     ("digest", "", "Returns a fingerprint of all data.", digest::of_everything),
     ("digest-value", "[key...]", "Returns a fingerprint of each value.", digest::of_values),
+    ("log", "message", "Writes a line to the log.", tools::log),
+    ("object", "key", "Tells how a key is stored.", tools::object),
+    ("populate", "count [prefix] [size]", "Creates string keys named prefix:N.", tools::populate),
+    (
+        "set-active-expire",
+        "0|1",
+        "With 0, keys expire only when they are looked up.",
+        tools::set_active_expire,
+    ),
+    ("sleep", "seconds", "Stops the whole server for a while.", tools::sleep),
     ("help", "", "Lists the subcommands.", list),
 ];
 

@@ -4,9 +4,11 @@ mod command;
 mod config;
 mod databases;
 mod debug;
+mod debug_tools;
 mod hotkeys;
 mod info;
 mod latency;
+mod lolwut;
 mod memory;
 mod process;
 mod slowlog;
@@ -21,6 +23,7 @@ pub const FAMILIES: &[&Family] = &[
     &hotkeys::FAMILY,
     &info::FAMILY,
     &latency::FAMILY,
+    &lolwut::FAMILY,
     &memory::FAMILY,
     &process::FAMILY,
     &slowlog::FAMILY,

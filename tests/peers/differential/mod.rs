@@ -32,6 +32,7 @@ mod list;
 mod persistence;
 mod pubsub;
 mod scripting;
+mod server;
 mod set;
 mod sort;
 mod sorted_set;
@@ -50,6 +51,7 @@ families! {
     persistence,
     pubsub,
     scripting,
+    server,
     set,
     sort,
     sorted_set,

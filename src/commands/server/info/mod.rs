@@ -79,6 +79,8 @@ fn server(engine: &Engine, lines: &mut Lines) {
     lines.add("os", format_args!("{} {}", std::env::consts::OS, std::env::consts::ARCH));
     lines.add("arch_bits", usize::BITS);
     lines.add("process_id", std::process::id());
+    std::env::current_exe().into_iter().for_each(|path| lines.add("executable", path.display()));
+    lines.add("config_file", engine.config.file().unwrap_or("".as_ref()).display());
     lines.add("run_id", &engine.run_id);
     lines.add("tcp_port", if let Port::Number(port) = engine.config.port { port } else { 0 });
     lines.add("server_time_usec", engine.clock.now_micros());
