@@ -38,3 +38,38 @@ pub fn prefetch_bytes<T>(items: &[T]) {
     let len = start.addr() % CACHE_LINE + size_of_val(items).min(LEN_MAX);
     (0..len).step_by(CACHE_LINE).for_each(|offset| prefetch(start.wrapping_add(offset)));
 }
+
+/// `first == second`, without a call for the lengths that most keys and members have.
+#[inline(always)]
+pub fn same_bytes(first: &[u8], second: &[u8]) -> bool {
+    #[inline(always)]
+    fn same_ends<const N: usize>(first: &[u8], second: &[u8]) -> bool {
+        (first.first_chunk::<N>() == second.first_chunk())
+            & (first.last_chunk::<N>() == second.last_chunk())
+    }
+    first.len() == second.len()
+        && match first.len() {
+            4..8 => same_ends::<4>(first, second),
+            8..=16 => same_ends::<8>(first, second),
+            17..=32 => same_ends::<16>(first, second),
+            _ => first == second,
+        }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_difference_in_any_byte_is_seen() {
+        for len in 0..40 {
+            let zeros = vec![0; len];
+            assert!(same_bytes(&zeros, &zeros) && !same_bytes(&zeros, &vec![0; len + 1]));
+            for index in 0..len {
+                let mut other = zeros.clone();
+                other[index] = 1;
+                assert!(!same_bytes(&zeros, &other));
+            }
+        }
+    }
+}

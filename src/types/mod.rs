@@ -21,7 +21,7 @@ mod value;
 pub use bloom::Bloom;
 pub use hash::Hash;
 pub use list::List;
-pub use memory::{allocated, prefetch, prefetch_bytes};
+pub use memory::{allocated, prefetch, prefetch_bytes, same_bytes};
 pub use packed::Packed;
 pub use set::Set;
 pub use sorted_set::SortedSet;

@@ -1,15 +1,17 @@
 //! A short sequence of byte strings in one allocation: the small form of hashes and sets.
 //!
 //! ```text
-//! | count: u32 | 3 | a b c | 0 | 255 | length: u32 | 255 or more bytes ... |
+//! | count: u32 | 3 | 0 | 255 | a b c | length: u32 | 255 or more bytes ... |
+//!              '- lengths ---'- contents ----------------------------------'
 //! ```
 //!
-//! An item costs one byte beside its contents, or five if it is long. Finding one reads the items
-//! before it, and every edit moves the items after it.
+//! An item costs one byte beside its contents, or five if it is long. Finding one looks at those
+//! before it, and every edit moves those after it. With the lengths side by side, a search need
+//! not wait for one item to learn where the next one is.
 
 use rand::{Rng, RngExt};
 
-use super::{buffer::Buffer, prefetch_bytes};
+use super::{buffer::Buffer, prefetch_bytes, same_bytes};
 
 const COUNT_LEN: usize = 4;
 const LONG: u8 = 255;
@@ -19,9 +21,12 @@ const SIZE_MAX: usize = 1 << 30;
 #[derive(Clone, Default)]
 pub struct Packed(Buffer);
 
-/// Where an item starts, or where the last one ends. Any edit before it makes it stale.
+/// Where an item starts, or where the last one ends. Any edit makes it stale.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Position(usize);
+pub struct Position {
+    index: usize,
+    offset: usize,
+}
 
 impl Packed {
     /// Takes the items in groups of `group_len`. `None` if two groups start alike.
@@ -63,12 +68,21 @@ impl Packed {
 
     #[inline]
     pub fn iter(&self) -> Items<'_> {
-        Items { rest: self.0.get(COUNT_LEN..).unwrap_or_default(), end: self.end().0 }
+        self.iter_from(Position { index: 0, offset: COUNT_LEN + self.len() })
     }
 
     #[inline]
-    pub fn end(&self) -> Position {
-        Position(self.0.len().max(COUNT_LEN))
+    fn iter_from(&self, at: Position) -> Items<'_> {
+        Items {
+            lengths: self.0.get(COUNT_LEN + at.index..COUNT_LEN + self.len()).unwrap_or_default(),
+            contents: self.0.get(at.offset..).unwrap_or_default(),
+            end: self.end(),
+        }
+    }
+
+    #[inline]
+    fn end(&self) -> Position {
+        Position { index: self.len(), offset: self.0.len().max(COUNT_LEN) }
     }
 
     /// Whether items of `len` bytes in all may be added.
@@ -77,18 +91,50 @@ impl Packed {
         self.0.len() + len < SIZE_MAX
     }
 
-    /// Takes the items in groups of `group_len`, and finds the group that starts with `wanted`.
-    /// Returns where it starts, and the items after its first.
-    #[inline]
-    pub fn find(&self, wanted: &[u8], group_len: usize) -> Option<(Position, Items<'_>)> {
-        let mut items = self.iter();
-        loop {
-            let (position, item) = (items.position(), items.next()?);
-            // Names tend to differ at the end, and this spares most calls to compare them.
-            if item.len() == wanted.len() && item.last() == wanted.last() && item == wanted {
-                return Some((position, items));
+    /// Takes the items in groups of `N`, and finds the group that starts with `wanted`. Returns
+    /// where it starts, and the items after its first.
+    #[inline(always)]
+    pub fn find<const N: usize>(&self, wanted: &[u8]) -> Option<(Position, Items<'_>)> {
+        // Names tend to differ at the end, so length and ending are tested first, in one branch.
+        let (ending, mask) = match wanted.last_chunk() {
+            Some(ending) => (u32::from_le_bytes(*ending), u32::MAX),
+            None => wanted.iter().fold((0, 0), |(ending, mask), byte| {
+                (ending >> 8 | u32::from(*byte) << 24, mask >> 8 | 0xff << 24)
+            }),
+        };
+        let (bytes, mut offset) = (&*self.0, COUNT_LEN + self.len());
+        for (group, lengths) in bytes.get(COUNT_LEN..offset)?.as_chunks::<N>().0.iter().enumerate()
+        {
+            let (at, len) = (Position { index: group * N, offset }, usize::from(lengths[0]));
+            if lengths.iter().any(|len| *len == LONG) {
+                return self.find_among_long::<N>(at, wanted);
             }
-            (1..group_len).for_each(|_| _ = items.next());
+            // Four bytes precede the end of any item: those of the count, at least.
+            let found_ending = u32::from_le_bytes(*bytes.get(..offset + len)?.last_chunk()?);
+            if (len ^ wanted.len()) | ((found_ending ^ ending) & mask) as usize == 0
+                && same_bytes(&bytes[offset..offset + len], wanted)
+            {
+                let next = Position { index: at.index + 1, offset: offset + len };
+                return Some((at, self.iter_from(next)));
+            }
+            offset += lengths.iter().map(|len| usize::from(*len)).sum::<usize>();
+        }
+        None
+    }
+
+    #[cold]
+    fn find_among_long<const N: usize>(
+        &self,
+        from: Position,
+        wanted: &[u8],
+    ) -> Option<(Position, Items<'_>)> {
+        let mut items = self.iter_from(from);
+        loop {
+            let at = items.position();
+            if items.next()? == wanted {
+                return Some((at, items));
+            }
+            (1..N).for_each(|_| _ = items.next());
         }
     }
 
@@ -97,45 +143,67 @@ impl Packed {
         self.splice(self.end(), 0, items);
     }
 
-    /// Replaces the `removed` items from `at` on with `inserted`.
+    /// Replaces the item at `at`, in place if the length stays.
     #[inline]
+    pub fn replace(&mut self, at: Position, item: &[u8]) {
+        if item.len() == self.0[COUNT_LEN + at.index].into() && item.len() < LONG.into() {
+            self.0[at.offset..][..item.len()].copy_from_slice(item);
+        } else {
+            self.splice(at, 1, &[item]);
+        }
+    }
+
+    /// Replaces the `removed` items from `at` on with `inserted`.
     pub fn splice(&mut self, at: Position, removed: usize, inserted: &[&[u8]]) {
-        let mut items = Items { rest: self.0.get(at.0..).unwrap_or_default(), end: self.end().0 };
+        let mut items = self.iter_from(at);
         items.by_ref().take(removed).for_each(drop);
-        let (old, count) = (at.0..items.position().0, self.len() - removed + inserted.len());
-        let encoded_len = |item: &&[u8]| item.len() + if item.len() < LONG.into() { 1 } else { 5 };
-        let new_len: usize = inserted.iter().map(encoded_len).sum();
-        let mut gap = match self.0.is_empty() {
-            true => &mut self.0.resize_part(0..0, COUNT_LEN + new_len)[COUNT_LEN..],
-            false => self.0.resize_part(old, new_len),
-        };
+        let (old_end, count) = (items.position().offset, self.len() - removed + inserted.len());
+        let stored_len = |item: &&[u8]| item.len() + if item.len() < LONG.into() { 0 } else { 4 };
+        let start = at.offset + inserted.len() - removed;
+        let end = start + inserted.iter().map(stored_len).sum::<usize>();
+
+        // What lies between the changed lengths and the changed contents moves as well.
+        let lengths_start = COUNT_LEN + at.index;
+        let (between, moved_to) =
+            (lengths_start + removed..at.offset, lengths_start + inserted.len());
+        if self.0.is_empty() {
+            self.0.resize_part(0..0, end);
+        } else if start < at.offset {
+            self.0.copy_within(between, moved_to);
+            self.0.resize_part(start..old_end, end - start);
+        } else {
+            self.0.resize_part(at.offset..old_end, end - at.offset);
+            self.0.copy_within(between, moved_to);
+        }
+
+        let (head, mut gap) = self.0.split_at_mut(start);
         let mut write = |part: &[u8]| {
-            gap.split_off_mut(..part.len())
-                .expect("the gap was sized to fit")
-                .copy_from_slice(part);
+            gap.split_off_mut(..part.len()).expect("the gap fits").copy_from_slice(part);
         };
-        for item in inserted {
-            write(&[item.len().min(LONG.into()) as u8]);
-            if item.len() >= LONG.into() {
+        for (item, len) in inserted.iter().zip(&mut head[lengths_start..]) {
+            *len = item.len().min(LONG.into()) as u8;
+            if *len == LONG {
                 write(&(item.len() as u32).to_le_bytes());
             }
             write(item);
         }
-        self.0[..COUNT_LEN].copy_from_slice(&(count as u32).to_le_bytes());
+        head[..COUNT_LEN].copy_from_slice(&(count as u32).to_le_bytes());
     }
 }
 
 #[derive(Clone)]
 pub struct Items<'a> {
-    rest: &'a [u8],
-    end: usize,
+    lengths: &'a [u8],
+    contents: &'a [u8],
+    end: Position,
 }
 
 impl Items<'_> {
     /// Where the next item starts.
     #[inline]
     pub fn position(&self) -> Position {
-        Position(self.end - self.rest.len())
+        let Position { index, offset } = self.end;
+        Position { index: index - self.lengths.len(), offset: offset - self.contents.len() }
     }
 }
 
@@ -144,11 +212,11 @@ impl<'a> Iterator for Items<'a> {
 
     #[inline]
     fn next(&mut self) -> Option<&'a [u8]> {
-        let len = match *self.rest.split_off_first()? {
-            LONG => u32::from_le_bytes(*self.rest.split_off(..4)?.first_chunk()?) as usize,
+        let len = match *self.lengths.split_off_first()? {
+            LONG => u32::from_le_bytes(*self.contents.split_off(..4)?.first_chunk()?) as usize,
             short => short.into(),
         };
-        self.rest.split_off(..len)
+        self.contents.split_off(..len)
     }
 }
 
@@ -183,7 +251,7 @@ mod tests {
             let index = rng.random_range(0..=model.len());
             let removed = rng.random_range(0..=(model.len() - index).min(2));
             let inserted: Vec<Vec<u8>> = (0..rng.random_range(0..3))
-                .map(|_| vec![rng.random(); [0, 3, 254, 255, 700][rng.random_range(0..5)]])
+                .map(|_| vec![rng.random(); [0, 3, 9, 254, 255, 700][rng.random_range(0..6)]])
                 .collect();
             let mut items = packed.iter();
             items.by_ref().take(index).for_each(drop);
@@ -195,6 +263,9 @@ mod tests {
             model.splice(index..index + removed, inserted);
             assert_eq!(packed.len(), model.len());
             assert!(packed.iter().eq(&model));
+            let wanted = model.get(index).cloned().unwrap_or_default();
+            let found = packed.find::<1>(&wanted).map(|(at, _)| at.index);
+            assert_eq!(found, model.iter().position(|item| *item == wanted));
         }
     }
 }

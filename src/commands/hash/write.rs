@@ -10,7 +10,7 @@ use crate::{
     text::{Extended, parse_integer},
     types::{
         Hash,
-        hash::{Lifetime, Limits},
+        hash::{Field, Lifetime, Limits},
     },
 };
 
@@ -81,6 +81,14 @@ fn set_all(
     hash.count_changes(pairs.len());
     pairs.iter().for_each(|[name, _]| hash.name_field(name));
     let (mut hash, mut new_count) = (&mut **hash, 0);
+    // A whole new hash takes one allocation, not one a field.
+    if pairs.len() > 1 && lifetime == Lifetime::Endless && hash.is_empty() {
+        let fields = pairs.iter().map(|[name, value]| Field { name, value, deadline_ms: None });
+        if let Some(built) = Hash::from_fields(fields, limits) {
+            *hash = built;
+            return pairs.len();
+        }
+    }
     hash.expect(pairs.len(), limits);
     for_each_field(
         &mut hash,

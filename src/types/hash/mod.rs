@@ -16,7 +16,7 @@ use rand::{Rng, RngExt, seq::IndexedRandom};
 use small::Small;
 use smallvec::SmallVec;
 
-use super::{Data, packed, prefetch_bytes};
+use super::{Data, packed, prefetch};
 use crate::config::Config;
 
 #[derive(Clone)]
@@ -284,19 +284,18 @@ impl Data for Hash {
 
     #[inline]
     fn prefetch(&self, name: Option<&[u8]>, step: u8) -> bool {
-        match (&self.0, name, step) {
-            (Form::Plain(Small(packed)) | Form::Timed(Small(packed)), ..) => packed.prefetch(),
-            (Form::Large(large), None, _) | (Form::Large(large), _, 0) => {
-                prefetch_bytes(std::slice::from_ref(&**large));
-            }
-            (Form::Large(large), Some(name), 1) => {
+        match (&self.0, name) {
+            (Form::Plain(Small(packed)) | Form::Timed(Small(packed)), _) => packed.prefetch(),
+            (Form::Large(large), None) => prefetch(&raw const **large),
+            (Form::Large(large), Some(name)) if step == 0 => {
                 large.table.prefetch_bucket(large.table.hash(name));
+                return true;
             }
-            (Form::Large(large), Some(name), _) => {
+            (Form::Large(large), Some(name)) => {
                 large.table.prefetch_item(large.table.hash(name));
             }
         }
-        matches!(self.0, Form::Large(_)) && name.is_some() && step < 2
+        false
     }
 
     #[inline]

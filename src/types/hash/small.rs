@@ -43,9 +43,9 @@ impl<const IS_TIMED: bool> Small<IS_TIMED> {
         true
     }
 
-    #[inline]
+    #[inline(always)]
     fn find(&self, name: &[u8]) -> Option<(Position, Items<'_>)> {
-        self.0.find(name, Self::ITEMS_PER_FIELD)
+        if IS_TIMED { self.0.find::<3>(name) } else { self.0.find::<2>(name) }
     }
 
     /// Reads the items that follow a name.
@@ -63,7 +63,7 @@ impl Small<false> {
     pub fn set(&mut self, name: &[u8], value: &[u8]) -> bool {
         let found = self.find(name).map(|(_, items)| items.position());
         match found {
-            Some(position) => self.0.splice(position, 1, &[value]),
+            Some(position) => self.0.replace(position, value),
             None => self.0.push(&[name, value]),
         }
         found.is_none()
@@ -87,7 +87,7 @@ impl Small<true> {
         let value_position = items.position();
         let old_ms = Self::read(name, &mut items).and_then(|field| field.deadline_ms);
         if lifetime == Lifetime::Keep || (lifetime == Lifetime::Endless && old_ms.is_none()) {
-            self.0.splice(value_position, 1, &[value]);
+            self.0.replace(value_position, value);
         } else {
             self.0.splice(start, Self::ITEMS_PER_FIELD, &[]);
             self.insert(name, value, lifetime.applied_to(old_ms));

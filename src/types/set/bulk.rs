@@ -2,10 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::{Form, Limits, Member, Set, integers::Integers, large::Large};
+use super::{BATCH_LEN, Form, Limits, Member, Set, integers::Integers, large::Large};
 use crate::types::Packed;
-
-const BATCH_LEN: usize = 32;
 
 impl Set {
     /// A small set keeps their order, even if all are integers. `None` if a member occurs twice.

@@ -6,7 +6,7 @@
 //!
 //! A lookup is a binary search, and an edit moves the integers after it.
 
-use crate::types::buffer::Buffer;
+use crate::types::{buffer::Buffer, memory::CACHE_LINE, prefetch};
 
 #[derive(Clone, Default)]
 pub struct Integers(pub Buffer);
@@ -55,6 +55,13 @@ impl Integers {
     #[inline]
     pub fn contains(&self, value: i64) -> bool {
         self.search(value).is_ok()
+    }
+
+    /// Starts loading all of a short array, and of a long one what a search reads first.
+    #[inline]
+    pub fn prefetch(&self) {
+        let step = (self.0.len() / 16).max(CACHE_LINE);
+        self.0.iter().step_by(step).chain(self.0.last()).for_each(|byte| prefetch(byte));
     }
 
     /// Returns whether the value is new.

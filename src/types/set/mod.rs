@@ -15,7 +15,7 @@ use large::{Large, SHORT_LEN_MAX};
 pub use member::Member;
 use rand::{Rng, RngExt, seq::IndexedRandom};
 
-use super::{Data, Keyed, Packed, packed, prefetch_bytes};
+use super::{Data, Keyed, Packed, packed, prefetch};
 use crate::{config::Config, text::parse_integer};
 
 /// How many members are worth prefetching together.
@@ -106,7 +106,7 @@ impl Set {
             Form::Integers(integers) => {
                 parse_integer(member).is_some_and(|it| integers.contains(it))
             }
-            Form::Packed(packed) => packed.find(member, 1).is_some(),
+            Form::Packed(packed) => packed.find::<1>(member).is_some(),
             Form::Large(large) => large.table.get(member).is_some(),
         }
     }
@@ -209,7 +209,7 @@ impl Set {
                 }
                 self.make_packed(limits);
             }
-            Form::Packed(packed) if packed.find(member, 1).is_some() => return false,
+            Form::Packed(packed) if packed.find::<1>(member).is_some() => return false,
             Form::Packed(_) => {}
         }
         match &mut self.0 {
@@ -234,7 +234,7 @@ impl Set {
         match &mut self.0 {
             Form::Integers(integers) => parse_integer(member).is_some_and(|it| integers.remove(it)),
             Form::Packed(packed) => {
-                let position = packed.find(member, 1).map(|(position, _)| position);
+                let position = packed.find::<1>(member).map(|(position, _)| position);
                 position.map(|position| packed.splice(position, 1, &[])).is_some()
             }
             Form::Large(large) => large.remove(member),
@@ -293,18 +293,15 @@ impl Data for Set {
 
     #[inline]
     fn prefetch(&self, member: Option<&[u8]>, step: u8) -> bool {
-        match (&self.0, member, step) {
-            (Form::Integers(integers), ..) => prefetch_bytes(&integers.0),
-            (Form::Packed(packed), ..) => packed.prefetch(),
-            (Form::Large(large), None, _) | (Form::Large(large), _, 0) => {
-                prefetch_bytes(std::slice::from_ref(&**large));
-                return member.is_some();
-            }
-            (Form::Large(large), Some(member), 1) => {
+        match (&self.0, member) {
+            (Form::Integers(integers), _) => integers.prefetch(),
+            (Form::Packed(packed), _) => packed.prefetch(),
+            (Form::Large(large), None) => prefetch(&raw const **large),
+            (Form::Large(large), Some(member)) if step == 0 => {
                 large.table.prefetch_bucket(large.table.hash(member));
                 return member.len() > SHORT_LEN_MAX;
             }
-            (Form::Large(large), Some(member), _) => {
+            (Form::Large(large), Some(member)) => {
                 large.table.prefetch_item(large.table.hash(member));
             }
         }

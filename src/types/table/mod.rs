@@ -130,7 +130,7 @@ impl<T: Keyed> Table<T> {
 
     #[inline(always)]
     pub fn find(&self, hash: u32, key: &[u8]) -> Option<Slot> {
-        self.find_by(hash, |item| item.key() == key)
+        self.find_by(hash, |item| super::same_bytes(item.key(), key))
     }
 
     #[inline(always)]
