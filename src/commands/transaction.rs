@@ -62,7 +62,11 @@ fn exec(ctx: &mut Context, _: &mut Args, reply: &mut Reply) -> Result {
     }
     reply.array(transaction.requests.len());
     for (command, request) in &transaction.requests {
-        if let Err(error) = ctx.call_from(Origin::Transaction, *command, &request.words(), reply) {
+        let (origin, words) = (Origin::Transaction, request.words());
+        // The user's rules may have changed since the command was queued.
+        let permission = ctx.engine.authorize(ctx.client, origin, *command, &words);
+        if let Err(error) = permission.and_then(|()| ctx.call_from(origin, *command, &words, reply))
+        {
             ctx.engine.report(&error, reply);
         }
     }

@@ -96,9 +96,6 @@ const IGNORED: &[(&str, &str)] = &[
 
 /// These would ask for something that Cinnabar does not do, unless they have the value given here.
 const UNSUPPORTED: &[(&str, &str)] = &[
-    ("acl-pubsub-default", "resetchannels"),
-    ("aclfile", ""),
-    ("acllog-max-len", "128"),
     ("aof-load-corrupt-tail-max-size", "0"),
     ("aof-load-truncated", "yes"),
     ("aof-timestamp-enabled", "no"),
@@ -113,7 +110,6 @@ const UNSUPPORTED: &[(&str, &str)] = &[
     ("cluster-enabled", "no"),
     ("dbfilename", "dump.rdb"),
     ("enable-module-command", "no"),
-    ("enable-protected-configs", "no"),
     ("gopher-enabled", "no"),
     ("io-threads", "1"),
     ("locale-collate", ""),

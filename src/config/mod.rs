@@ -17,7 +17,8 @@ use std::collections::{BTreeMap, BTreeSet};
 pub use bloom::*;
 pub use memory::{EvictionPolicy, Ranking};
 pub use process::{LogThreshold, ProcessSettings};
-pub use source::ConfigError;
+pub use source::{ConfigError, lines};
+pub use syntax::words;
 pub use table::{Config, SETTINGS};
 pub use values::*;
 
@@ -37,6 +38,8 @@ pub struct Setting {
 pub enum Trait {
     /// CONFIG SET cannot change it.
     Fixed,
+    /// CONFIG SET changes it only for those whom `enable-protected-configs` names.
+    Protected,
     /// An older name that works as well.
     Alias(&'static str),
 }

@@ -86,6 +86,17 @@ impl Config {
                 Err(fail("files include each other in a circle"))
             }
             ("include", [pattern]) => self.include(OsStr::from_bytes(pattern).as_ref(), depth + 1),
+            ("user", [_, ..]) => {
+                self.users.push((place.into(), words.to_vec()));
+                Ok(())
+            }
+            ("rename-command", [old, new]) => {
+                self.renamed_commands.push([old.clone(), new.clone()]);
+                Ok(())
+            }
+            ("rename-command", _) => {
+                Err(fail("takes a command and its new name, or \"\" for none"))
+            }
             ("loadmodule", [path, ..]) if is_bloom_module(path) => Ok(()),
             ("loadmodule", [_, ..]) => {
                 Err(fail("Cinnabar loads no modules; only Bloom filters are built in"))

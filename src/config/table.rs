@@ -14,6 +14,10 @@ macro_rules! settings {
         #[derive(Clone)]
         pub struct Config {
             $($(#[doc = $help])+ pub(crate) $field: $type,)+
+            /// Each `user` line: where it stands, and its words.
+            pub(crate) users: Vec<(String, Vec<Vec<u8>>)>,
+            /// The old name and the new of each `rename-command` line.
+            pub(crate) renamed_commands: Vec<[Vec<u8>; 2]>,
             pub(super) given: Given,
         }
 
@@ -29,7 +33,7 @@ macro_rules! settings {
 
         impl Default for Config {
             fn default() -> Self {
-                let mut config = Self { $($field: Default::default(),)+ given: Given::default() };
+                let mut config = Self { $($field: Default::default(),)+ users: Vec::new(), renamed_commands: Vec::new(), given: Given::default() };
                 for setting in SETTINGS {
                     // Only `dir` can fail, if the working directory is gone; it then stays empty.
                     let _ = (setting.assign)(&mut config, setting.default.as_bytes());
@@ -119,6 +123,14 @@ settings! {
     protected_mode: bool = YesNo, "yes";
     /// Password of the default user.
     requirepass: Vec<u8> = Verbatim, "";
+    /// File of users, read at start and by ACL LOAD, and written by ACL SAVE.
+    aclfile: Option<PathBuf> = Verbatim, "", Fixed;
+    /// The channels of a new user: `allchannels` or `resetchannels`.
+    acl_pubsub_default: bool = OneOf(&[("allchannels", true), ("resetchannels", false)]), "resetchannels";
+    /// Most entries of ACL LOG.
+    acllog_max_len: usize = Integer(0, i64::MAX), "128";
+    /// Who may change where files are written with CONFIG SET: `no`, `yes` or `local`.
+    enable_protected_configs: Audience = AUDIENCES, "no", Fixed;
     /// Who may call DEBUG: `no`, `yes` or `local`.
     enable_debug_command: Audience = AUDIENCES, "no", Fixed;
 
@@ -138,7 +150,7 @@ settings! {
     // Persistence
 
     /// Directory for the server's files.
-    dir: PathBuf = Directory, ".", Fixed;
+    dir: PathBuf = Directory, ".", Protected, Fixed;
     /// Compress strings in snapshots and in the payloads of DUMP.
     rdbcompression: bool = YesNo, "yes";
 

@@ -1,15 +1,12 @@
 //! Decides whether a client's request may run, with Redis's checks in Redis's order.
 
 use super::{
-    Client, ClientKey, Engine,
-    command::{
-        AllowBusy, AllowSubscribed, MayReplicate, NoAuth, NoMulti, Protected, ReadOnly, Write,
-    },
+    Client, ClientKey, Engine, Origin,
+    command::{AllowBusy, AllowSubscribed, MayReplicate, NoMulti, Protected, ReadOnly, Write},
     command_table::Listed,
 };
 use crate::resp::{Error, Result};
 
-const NO_AUTH: Error = Error::new("NOAUTH Authentication required.");
 const NOT_IN_TRANSACTION: Error = Error::new("ERR Command not allowed inside a transaction");
 const DEBUG_DISABLED: Error = Error::new(
     "ERR DEBUG command not allowed. If the enable-debug-command option is set to \"local\", you can run it from a local \
@@ -38,10 +35,8 @@ impl Engine {
         if command.has(Protected) && !client.peer.is_among(self.config.enable_debug_command) {
             return Err(DEBUG_DISABLED);
         }
-        if self.needs_authentication(key) && !command.has(NoAuth) {
-            return Err(NO_AUTH);
-        }
-        if command.has(NoMulti) && client.transaction.is_some() {
+        self.authorize(key, Origin::Client, command, words)?;
+        if command.has(NoMulti) && self.clients[key].transaction.is_some() {
             return Err(NOT_IN_TRANSACTION);
         }
         if self.config.maxmemory != 0 {
@@ -58,17 +53,6 @@ impl Engine {
             return Ok(Verdict::Postpone);
         }
         Ok(Verdict::Run(command))
-    }
-
-    /// Whether a new connection may run commands without AUTH.
-    #[inline]
-    pub fn is_open_to_all(&self) -> bool {
-        self.config.requirepass.is_empty()
-    }
-
-    #[inline]
-    pub fn needs_authentication(&self, key: ClientKey) -> bool {
-        !self.clients[key].is_authenticated && !self.is_open_to_all()
     }
 }
 

@@ -189,7 +189,15 @@ impl Engine {
         let (command, request) = (blocked.command, blocked.request.clone());
         let is_served = self.with_own_output(key, |engine, reply| {
             let start = reply.mark();
-            let is_served = engine.execute(host, key, command, &request.words(), reply);
+            let words = request.words();
+            // The user may have lost the right while the client waited.
+            let is_served = match engine.authorize(key, Origin::Client, command, &words) {
+                Ok(()) => engine.execute(host, key, command, &words, reply),
+                Err(refusal) => {
+                    engine.reject(key, Some(command), refusal, reply);
+                    true
+                }
+            };
             if engine.clients[key].reply_mode == ReplyMode::Off {
                 reply.roll_back(start);
             }
@@ -202,7 +210,8 @@ impl Engine {
 
     fn start_waiting(&mut self, client: ClientKey, db: usize, wait: Wait) {
         let Wait { request, keys, type_name, wakes_on_loss, deadline_ms } = wait;
-        let command = self.commands.resolve(request).expect("a command waits with a valid request");
+        let command =
+            self.commands.resolve_original(request).expect("a command waits with a valid request");
         self.blocking.arrival_count += 1;
         let arrival = self.blocking.arrival_count;
         for key in keys {

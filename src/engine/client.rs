@@ -1,9 +1,13 @@
 //! What the engine knows of one client.
 
-use std::net::SocketAddr;
+use std::{net::SocketAddr, rc::Rc};
 
 use super::{
-    Tracker, Transaction, blocking::Blocked, command_table::CommandId, pubsub::Subscriptions,
+    Tracker, Transaction,
+    acl::{Clearance, STRANGER_BUFFER_SIZE, User},
+    blocking::Blocked,
+    command_table::CommandId,
+    pubsub::Subscriptions,
     transaction::Watch,
 };
 use crate::{
@@ -77,7 +81,10 @@ pub struct Client {
     pub library_name: Box<[u8]>,
     pub library_version: Box<[u8]>,
     pub db: usize,
+    /// The server's own clients have none, and may do everything.
+    pub(super) user: Option<Rc<User>>,
     pub is_authenticated: bool,
+    pub(super) clearance: Clearance,
     pub reply_mode: ReplyMode,
     pub no_touch: bool,
     pub no_evict: bool,
@@ -116,7 +123,9 @@ impl Client {
             library_name: Box::default(),
             library_version: Box::default(),
             db: 0,
+            user: None,
             is_authenticated: false,
+            clearance: Clearance::Full,
             reply_mode: ReplyMode::On,
             no_touch: false,
             no_evict: false,
@@ -153,6 +162,9 @@ impl Client {
     }
 
     pub fn output_limit(&self, limits: &OutputLimits) -> OutputLimit {
+        if self.clearance == Clearance::None {
+            return OutputLimit { hard_size: STRANGER_BUFFER_SIZE, ..OutputLimit::default() };
+        }
         if self.is_subscribed() { limits.pubsub } else { limits.normal }
     }
 

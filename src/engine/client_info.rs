@@ -44,14 +44,6 @@ impl Client {
 }
 
 impl Engine {
-    pub fn has_user(&self, name: &[u8]) -> bool {
-        name == b"default"
-    }
-
-    pub fn user_name(&self, _: ClientKey) -> &[u8] {
-        b"default"
-    }
-
     pub fn seconds_since(&self, time_ms: i64) -> i64 {
         (self.clock.now_ms() / 1000 - time_ms / 1000).max(0)
     }

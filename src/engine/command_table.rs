@@ -4,7 +4,10 @@ use std::ops::{Deref, Index};
 
 use hashbrown::HashTable;
 
-use super::command::{Category, Command, Family, Flag};
+use super::{
+    absent::is_absent,
+    command::{Category, Command, Family, Flag},
+};
 use crate::resp::{Error, Result};
 
 /// A command's number in its table, for statistics and permissions.
@@ -18,8 +21,10 @@ pub struct Listed {
     pub id: CommandId,
     /// Where the first key is, or zero.
     pub(super) key_position: u8,
-    has_subcommands: bool,
+    pub(super) has_subcommands: bool,
     pub is_subcommand: bool,
+    /// It was found under a name from `rename-command`.
+    pub(super) is_renamed: bool,
 }
 
 impl Deref for Listed {
@@ -33,9 +38,15 @@ impl Deref for Listed {
 
 pub struct CommandTable {
     rows: Vec<(Listed, &'static Family)>,
-    /// Keyed by the parent, if any, and the last part of the name.
-    by_name: HashTable<(Option<CommandId>, &'static [u8], Listed)>,
+    /// The names that clients use.
+    names: Names,
+    /// The names that the rows give, which ACL rules and the log use.
+    original_names: Names,
 }
+
+/// Keyed by the parent, if any, and the last part of the name.
+#[derive(Clone)]
+struct Names(HashTable<(Option<CommandId>, Box<[u8]>, Listed)>);
 
 impl CommandTable {
     pub fn new(families: &[&'static Family]) -> Self {
@@ -56,6 +67,7 @@ impl CommandTable {
                     key_position,
                     has_subcommands: parents.contains(&command.name),
                     is_subcommand: command.name.contains('|'),
+                    is_renamed: false,
                 },
                 family,
             )
@@ -71,11 +83,32 @@ impl CommandTable {
             };
             by_name.insert_unique(
                 hash(name.as_bytes()),
-                (parent, name.as_bytes(), *listed),
+                (parent, Box::from(name.as_bytes()), *listed),
                 |(_, name, _)| hash(name),
             );
         }
-        Self { rows, by_name }
+        Self { rows, names: Names(by_name.clone()), original_names: Names(by_name) }
+    }
+
+    /// Gives a command another name, or with the empty one takes it away from clients.
+    pub fn rename(&mut self, old: &[u8], new: &[u8]) -> std::result::Result<(), &'static str> {
+        let Some(command) = self.names.child(None, old) else {
+            let is_moot = is_absent(&old.to_ascii_lowercase());
+            return is_moot.then_some(()).ok_or("No such command in rename-command");
+        };
+        self.names.0.retain(|(.., listed)| listed.id != command.id);
+        if self.names.child(None, new).is_some() {
+            return Err("Target command name already exists");
+        }
+        for (parent, _, listed) in &mut self.names.0 {
+            listed.is_renamed |= *parent == Some(command.id);
+        }
+        if !new.is_empty() {
+            let row =
+                (None, new.to_ascii_lowercase().into(), Listed { is_renamed: true, ..command });
+            self.names.0.insert_unique(hash(new), row, |(_, name, _)| hash(name));
+        }
+        Ok(())
     }
 
     pub fn len(&self) -> usize {
@@ -128,11 +161,11 @@ impl CommandTable {
             .fold(stated, |bits, (_, categories)| bits | Category::bits(categories))
     }
 
-    /// Finds `name` or `parent|child`.
+    /// Finds `name` or `parent|child`, whatever `rename-command` says.
     pub fn by_full_name(&self, name: &[u8]) -> Option<Listed> {
         let mut parts = name.splitn(2, |byte| *byte == b'|');
-        let top = self.child(None, parts.next()?)?;
-        parts.next().map_or(Some(top), |child| self.child(Some(top.id), child))
+        let top = self.original_names.child(None, parts.next()?)?;
+        parts.next().map_or(Some(top), |child| self.original_names.child(Some(top.id), child))
     }
 
     /// Finds the command or subcommand that a request starts with.
@@ -142,18 +175,25 @@ impl CommandTable {
         name: &[u8],
         second_word: impl FnOnce() -> Option<&'a [u8]>,
     ) -> Option<Listed> {
-        let top = self.child(None, name)?;
-        match top.has_subcommands.then(second_word).flatten() {
-            Some(child) => self.child(Some(top.id), child),
-            None => Some(top),
-        }
+        self.names.find(name, second_word)
     }
 
     /// Finds a request's command and checks its arity.
     #[inline]
     pub fn resolve(&self, words: &[&[u8]]) -> Result<Listed> {
-        let command =
-            self.find(words[0], || words.get(1).copied()).ok_or_else(|| self.unknown(words))?;
+        self.checked(self.find(words[0], || words.get(1).copied()), words)
+    }
+
+    /// Like [`Self::resolve`], for a request from the server itself or from a log. Redis logs a
+    /// renamed command under its new name, so that is tried next.
+    pub fn resolve_original(&self, words: &[&[u8]]) -> Result<Listed> {
+        let find = |names: &Names| names.find(words[0], || words.get(1).copied());
+        self.checked(find(&self.original_names).or_else(|| find(&self.names)), words)
+    }
+
+    #[inline]
+    fn checked(&self, command: Option<Listed>, words: &[&[u8]]) -> Result<Listed> {
+        let command = command.ok_or_else(|| self.unknown(words))?;
         if command.accepts_word_count(words.len()) {
             Ok(command)
         } else {
@@ -167,7 +207,7 @@ impl CommandTable {
         let clip = |word: &[u8], len_max| {
             word.iter().copied().take_while(|byte| *byte != 0).take(len_max).collect::<Vec<_>>()
         };
-        if self.child(None, words[0]).is_some() {
+        if self.names.child(None, words[0]).is_some() {
             let (child, parent) = (clip(words[1], QUOTED_LEN_MAX), words[0].to_ascii_uppercase());
             return Error::joined(&[
                 b"ERR unknown subcommand '",
@@ -191,6 +231,21 @@ impl CommandTable {
             &args,
         ])
     }
+}
+
+impl Names {
+    #[inline]
+    fn find<'a>(
+        &self,
+        name: &[u8],
+        second_word: impl FnOnce() -> Option<&'a [u8]>,
+    ) -> Option<Listed> {
+        let top = self.child(None, name)?;
+        match top.has_subcommands.then(second_word).flatten() {
+            Some(child) => self.child(Some(top.id), child),
+            None => Some(top),
+        }
+    }
 
     #[inline]
     fn child(&self, parent: Option<CommandId>, name: &[u8]) -> Option<Listed> {
@@ -198,7 +253,7 @@ impl CommandTable {
             known.len() == name.len()
                 && known.iter().zip(name).all(|(a, b)| *a == b.to_ascii_lowercase())
         };
-        self.by_name
+        self.0
             .find(hash(name), |(of, known, _)| *of == parent && is_named(known))
             .map(|(.., listed)| *listed)
     }

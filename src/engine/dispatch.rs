@@ -108,7 +108,7 @@ impl Engine {
     }
 
     #[cold]
-    fn reject(
+    pub(super) fn reject(
         &mut self,
         key: ClientKey,
         command: Option<Listed>,
@@ -166,6 +166,9 @@ impl Context<'_> {
 
     #[inline]
     fn call(&mut self, command: Listed, words: &[&[u8]], reply: &mut Reply) -> Result {
+        if command.is_renamed {
+            return self.call_by_original_name(command, words, reply);
+        }
         let (started, start) = (self.engine.clock.last_tick(), reply.mark());
         let change_count = self.engine.keyspace.state.change_count;
         self.engine.is_writing |= command.has(Write);
@@ -197,5 +200,20 @@ impl Context<'_> {
             self.observe(&Call { command, words, nanos, reply_size: reply.len_since(start) });
         }
         outcome
+    }
+
+    /// Handlers and the log know nothing of `rename-command`, so any server can replay the log.
+    #[cold]
+    #[inline(never)]
+    fn call_by_original_name(
+        &mut self,
+        mut command: Listed,
+        words: &[&[u8]],
+        reply: &mut Reply,
+    ) -> Result {
+        let mut words = crate::resp::Words::from_slice(words);
+        words[0] = command.command.name.split('|').next().unwrap_or_default().as_bytes();
+        command.is_renamed = false;
+        self.call(command, &words, reply)
     }
 }

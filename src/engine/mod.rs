@@ -3,6 +3,8 @@
 //! The engine touches no socket. The server hands it each client's [`Inbox`](crate::resp::Inbox)
 //! and sends what it finds in the client's output.
 
+mod absent;
+pub mod acl;
 mod admission;
 mod args;
 mod blocking;
@@ -75,6 +77,7 @@ pub struct Engine {
     pub commands: CommandTable,
     pub keyspace: Keyspace,
     pub clients: Clients,
+    pub acl: acl::Acl,
     pub stats: Stats,
     pub pubsub: pubsub::PubSub,
     pub tracking: tracking::Tracking,
@@ -109,6 +112,7 @@ impl Engine {
             keyspace: Keyspace::new(config.databases),
             stats: Stats::new(commands.len()),
             clients: Clients::default(),
+            acl: acl::Acl::default(),
             effects: effects::Effects::default(),
             rng: rand::make_rng(),
             busy: None,
@@ -139,6 +143,7 @@ impl Engine {
 
     /// Hands the settings to the parts that keep their own copy.
     pub fn apply_config(&mut self) {
+        self.apply_access_settings();
         self.update_monitoring();
         self.schedule_client_sweep();
         self.scripts.configure(&self.config);

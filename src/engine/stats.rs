@@ -27,6 +27,8 @@ pub struct Stats {
     pub error_count: u64,
     pub accepted_connections: u64,
     pub rejected_connections: u64,
+    /// By [`Reason`](super::acl::Reason).
+    pub access_denials: [u64; 5],
     pub input_limit_disconnections: u64,
     pub output_limit_disconnections: u64,
     pub evicted_clients: u64,

@@ -86,6 +86,7 @@ impl Invocation<'_, '_> {
         if command.has(NoScript) {
             return Err(Error::new("ERR This Redis command is not allowed from script"));
         }
+        self.ctx.engine.authorize(self.ctx.client, Origin::Script, command, words)?;
         if self.is_read_only && (command.has(Write) || command.has(MayReplicate)) {
             return Err(Error::new("ERR Write commands are not allowed from read-only scripts."));
         }

@@ -48,7 +48,7 @@ impl Connections {
         };
         let key = engine.clients.add(peer, engine.clock.now_ms());
         engine.clients[key].descriptor = accepted.descriptor;
-        engine.clients[key].is_authenticated = engine.is_open_to_all();
+        engine.log_out(key);
         let socket = Socket::new(accepted.stream, poller.waker(Token::Connection(key.0)));
         let connection = Connection {
             socket,

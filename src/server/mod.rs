@@ -40,6 +40,7 @@ impl Server {
             move || {
                 let mut engine =
                     Engine::new(config, commands::table(), Rc::new(Scripting::default()));
+                engine.set_up_access()?;
                 let mut event_loop = EventLoop::new(&mut engine)?;
                 let _ = started.send((event_loop.address(), event_loop.stopper()));
                 event_loop.run(&mut engine)

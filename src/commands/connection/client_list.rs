@@ -117,7 +117,7 @@ impl<'a> Filter<'a> {
                 b"TYPE" => filter.class = Some(class(value)?),
                 b"ADDR" => filter.address = Some(value),
                 b"LADDR" => filter.local_address = Some(value),
-                b"USER" if ctx.engine.has_user(value) => filter.user = Some(value),
+                b"USER" if ctx.engine.acl.user(value).is_some() => filter.user = Some(value),
                 b"USER" => return Err(Error::joined(&[b"ERR No such user '", value, b"'"])),
                 b"SKIPME" if value.is("YES") => filter.spared = Some(ctx.client),
                 b"SKIPME" if value.is("NO") => filter.spared = None,

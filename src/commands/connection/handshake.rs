@@ -1,10 +1,11 @@
 //! What clients send to open, check and close a connection.
 
-use subtle::ConstantTimeEq;
-
 use crate::{
     commands::prelude::*,
-    engine::{Closing, REDIS_VERSION, ReplyMode},
+    engine::{
+        Closing, REDIS_VERSION, ReplyMode,
+        acl::{DEFAULT_USER, Place, Reason},
+    },
     resp::Protocol,
 };
 
@@ -74,26 +75,25 @@ fn select(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
 
 fn auth(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     match args.rest() {
-        [_] if ctx.engine.is_open_to_all() => Err(Error::new(
+        [_] if ctx.engine.acl.default_user().takes_any_password => Err(Error::new(
             "ERR AUTH <password> called without any password configured for the default user. Are you sure your \
              configuration is correct?",
         )),
-        [password] => log_in(ctx, b"default", password),
-        [user, password] => log_in(ctx, user, password),
+        [password] => log_in(ctx, args, DEFAULT_USER, password),
+        [user, password] => log_in(ctx, args, user, password),
         _ => Err(Error::SYNTAX),
     }?;
     reply.ok();
     Ok(())
 }
 
-fn log_in(ctx: &mut Context, user: &[u8], password: &[u8]) -> Result {
-    if user != b"default"
-        || !(ctx.engine.is_open_to_all() || password.ct_eq(&ctx.config().requirepass).into())
-    {
-        return Err(Error::new("WRONGPASS invalid username-password pair or user is disabled."));
+fn log_in(ctx: &mut Context, args: &Args, user: &[u8], password: &[u8]) -> Result {
+    if ctx.engine.log_in(ctx.client, user, password) {
+        return Ok(());
     }
-    ctx.caller().is_authenticated = true;
-    Ok(())
+    let place = Place::of(ctx.origin, ctx.caller());
+    ctx.engine.log_refusal(ctx.client, (Reason::Password, place), args.request()[0], user);
+    Err(Error::new("WRONGPASS invalid username-password pair or user is disabled."))
 }
 
 fn hello(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
@@ -117,7 +117,7 @@ fn hello(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
         }
     }
     if let Some([user, password]) = credentials {
-        log_in(ctx, user, password)?;
+        log_in(ctx, args, user, password)?;
     }
     if ctx.engine.needs_authentication(ctx.client) {
         return Err(Error::new(
@@ -151,11 +151,10 @@ pub fn client_name(name: &[u8]) -> Result<Box<[u8]>> {
 fn reset(ctx: &mut Context, _: &mut Args, reply: &mut Reply) -> Result {
     ctx.engine.release_client(ctx.client);
     ctx.db = 0;
-    let is_open_to_all = ctx.engine.is_open_to_all();
+    ctx.engine.log_out(ctx.client);
     let client = ctx.caller();
     (client.output.protocol, reply.protocol) = (Protocol::Resp2, Protocol::Resp2);
-    (client.name, client.reply_mode, client.is_authenticated) =
-        (Box::default(), ReplyMode::On, is_open_to_all);
+    (client.name, client.reply_mode) = (Box::default(), ReplyMode::On);
     (client.no_touch, client.no_evict) = (false, false);
     reply.status("RESET");
     Ok(())

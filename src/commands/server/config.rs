@@ -80,7 +80,13 @@ fn set(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     let (mut config, mut seen) = (ctx.config().clone(), Vec::new());
     for [name, value] in args.pairs().map_err(|_| Error::SYNTAX)? {
         let name = String::from_utf8_lossy(name);
-        if Setting::find(&name).is_some_and(|setting| setting.traits.contains(&Trait::Fixed)) {
+        let traits = Setting::find(&name).map_or(&[][..], |setting| setting.traits);
+        if traits.contains(&Trait::Protected)
+            && !ctx.caller().peer.is_among(config.enable_protected_configs)
+        {
+            return Err(failure(&name, "can't set protected config"));
+        }
+        if traits.contains(&Trait::Fixed) {
             return Err(failure(&name, "can't set immutable config"));
         }
         if seen.contains(&name.to_lowercase()) {

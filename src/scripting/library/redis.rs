@@ -125,7 +125,7 @@ fn acl_check_cmd(stack: &mut Stack, run: &mut Run) -> Outcome {
         Some(command) if !command.accepts_word_count(words.len()) => {
             Err(Error::new("ERR Wrong number of args for redis.acl_check_cmd()"))
         }
-        Some(_command) => Ok(true),
+        Some(command) => Ok(invocation.ctx.may_run(command, words)),
     })??;
     stack.return_boolean(is_allowed)
 }

@@ -121,6 +121,9 @@ fn stats(engine: &Engine, lines: &mut Lines) {
     lines.add("total_net_input_bytes", stats.received_size);
     lines.add("total_net_output_bytes", stats.sent_size);
     lines.add("rejected_connections", stats.rejected_connections);
+    for (reason, _, name) in crate::engine::acl::Reason::ALL {
+        lines.add(name, stats.access_denials[reason as usize]);
+    }
     lines.add("expired_subkeys", counters.expired_fields);
     lines.add("expired_keys", counters.expired_keys);
     lines.add("evicted_keys", counters.evicted_keys);

@@ -1,0 +1,14 @@
+//! Redis's commands that Cinnabar lacks. ACL rules and `rename-command` lines that were written
+//! for Redis may name them, and then have nothing to do.
+
+const COMMANDS: &str =
+    "asking cluster failover module psync readonly readwrite replconf replicaof slaveof sync";
+/// Of the modules that come with Redis 8.
+const PREFIXES: &[&str] = &["cf.", "cms.", "ft.", "json.", "tdigest.", "topk.", "ts."];
+
+/// `name` is in lower case, and may be that of a subcommand.
+pub fn is_absent(name: &[u8]) -> bool {
+    let parent = name.split(|byte| *byte == b'|').next().unwrap_or_default();
+    COMMANDS.split(' ').any(|absent| [name, parent].contains(&absent.as_bytes()))
+        || PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes()))
+}
