@@ -181,6 +181,14 @@ settings! {
     zset_max_listpack_entries: usize = Integer(0, i64::MAX), "128", Alias("zset-max-ziplist-entries");
     /// Longest member of a packed sorted set.
     zset_max_listpack_value: usize = Size(0, i64::MAX), "64", Alias("zset-max-ziplist-value");
+    /// Size at which a stream starts a new block. `0` is no limit.
+    stream_node_max_bytes: usize = Size(0, i64::MAX), "4096";
+    /// Most entries in a stream's block. `0` is no limit.
+    stream_node_max_entries: usize = Integer(0, i64::MAX), "100";
+    /// Seconds for which a new stream remembers an idempotent id.
+    stream_idmp_duration: i64 = Integer(1, 86_400), "100";
+    /// Most idempotent ids that a new stream remembers for each producer.
+    stream_idmp_maxsize: i64 = Integer(1, 10_000), "100";
     /// Largest HyperLogLog in the sparse form.
     hll_sparse_max_bytes: usize = Size(0, i64::MAX), "3000";
     /// Rate of false positives of a Bloom filter that is created without one.

@@ -36,6 +36,7 @@ pub struct Blocked {
     keys: OwnedRequest,
     wakes_on_loss: bool,
     deadline_ms: Option<i64>,
+    retry_ms: Option<i64>,
     arrival: u64,
     was_retried: bool,
 }
@@ -60,6 +61,7 @@ pub struct Blocking {
     queues: KeyMap<Queue>,
     ready_keys: VecDeque<(usize, Box<[u8]>)>,
     deadlines: BTreeSet<(i64, u64, ClientKey)>,
+    retries: BTreeSet<(i64, ClientKey)>,
     arrival_count: u64,
 }
 
@@ -74,7 +76,8 @@ impl Blocking {
     }
 
     pub fn next_deadline_ms(&self) -> Option<i64> {
-        self.deadlines.first().map(|(deadline_ms, ..)| *deadline_ms)
+        let deadline_ms = self.deadlines.first().map(|(deadline_ms, ..)| *deadline_ms);
+        deadline_ms.into_iter().chain(self.retries.first().map(|(retry_ms, _)| *retry_ms)).min()
     }
 
     pub fn signal(&mut self, db: usize, key: &[u8]) {
@@ -103,6 +106,15 @@ impl Context<'_> {
             self.engine.start_waiting(self.client, self.db, wait);
         }
         self.has_blocked
+    }
+
+    /// Has the command that has just blocked run again at this time, even if no key changes.
+    pub fn retry_at(&mut self, time_ms: i64) {
+        let Some(blocked) = &mut self.engine.clients[self.client].blocked else { return };
+        if let Some(earlier_ms) = blocked.retry_ms.replace(time_ms) {
+            self.engine.blocking.retries.remove(&(earlier_ms, self.client));
+        }
+        self.engine.blocking.retries.insert((time_ms, self.client));
     }
 }
 
@@ -146,6 +158,15 @@ impl Engine {
             .filter(|(deadline, ..)| *deadline <= self.clock.now_ms())
         {
             self.unblock(*key, Unblock::Timeout);
+        }
+        let now_ms = self.clock.now_ms();
+        while let Some(&(retry_ms, key)) = self.blocking.retries.first()
+            && retry_ms <= now_ms
+        {
+            self.blocking.retries.pop_first();
+            if let Some(blocked) = &self.clients[key].blocked {
+                blocked.keys.words().iter().for_each(|key| self.blocking.signal(blocked.db, key));
+            }
         }
     }
 
@@ -231,6 +252,7 @@ impl Engine {
             keys,
             wakes_on_loss,
             deadline_ms,
+            retry_ms: None,
             arrival,
             was_retried: false,
         }));
@@ -250,6 +272,9 @@ impl Engine {
         }
         if let Some(deadline_ms) = blocked.deadline_ms {
             self.blocking.deadlines.remove(&(deadline_ms, blocked.arrival, client));
+        }
+        if let Some(retry_ms) = blocked.retry_ms {
+            self.blocking.retries.remove(&(retry_ms, client));
         }
         self.clients.resume(client);
         self.update_observers();

@@ -10,12 +10,13 @@ use std::ops::Range;
 pub struct Event {
     pub class: u8,
     pub name: &'static str,
+    is_watched: bool,
 }
 
 macro_rules! classes {
     ($($constructor:ident = $letter:literal),+) => {$(
         pub const fn $constructor(name: &'static str) -> Self {
-            Self { class: $letter, name }
+            Self::new($letter, name)
         }
     )+};
 }
@@ -34,19 +35,28 @@ impl Event {
     pub const DEL: Self = Self::generic("del");
     pub const EXPIRE: Self = Self::generic("expire");
     pub const PERSIST: Self = Self::generic("persist");
-    pub const EXPIRED: Self = Self { class: b'x', name: "expired" };
-    pub const EVICTED: Self = Self { class: b'e', name: "evicted" };
+    pub const EXPIRED: Self = Self::new(b'x', "expired");
+    pub const EVICTED: Self = Self::new(b'e', "evicted");
     pub const FIELDS_EXPIRED: Self = Self::hash("hexpired");
-    pub const KEY_MISS: Self = Self { class: b'm', name: "keymiss" };
-    pub(super) const NEW: Self = Self { class: b'n', name: "new" };
-    pub(super) const OVERWRITTEN: Self = Self { class: b'o', name: "overwritten" };
-    pub(super) const TYPE_CHANGED: Self = Self { class: b'c', name: "type_changed" };
+    pub const KEY_MISS: Self = Self::new(b'm', "keymiss");
+    pub(super) const NEW: Self = Self::new(b'n', "new");
+    pub(super) const OVERWRITTEN: Self = Self::new(b'o', "overwritten");
+    pub(super) const TYPE_CHANGED: Self = Self::new(b'c', "type_changed");
     /// A change that WATCH and tracking see, but that publishes no event.
-    pub const UNANNOUNCED: Self = Self { class: 0, name: "" };
+    pub const UNANNOUNCED: Self = Self::new(0, "");
 
-    /// False for the events that only describe a lookup or accompany another event.
+    const fn new(class: u8, name: &'static str) -> Self {
+        Self { class, name, is_watched: !matches!(class, b'm' | b'n' | b'o' | b'c') }
+    }
+
+    /// The same event, published but unseen by WATCH, tracking and blocked clients.
+    pub const fn unwatched(self) -> Self {
+        Self { is_watched: false, ..self }
+    }
+
+    /// False for the events that are unwatched, only describe a lookup or accompany another event.
     pub fn modifies(self) -> bool {
-        !b"mnoc".contains(&self.class)
+        self.is_watched
     }
 }
 

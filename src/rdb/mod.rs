@@ -23,6 +23,7 @@ mod reader;
 mod set;
 mod sorted_set;
 mod source;
+mod stream;
 mod string;
 mod strings;
 mod value;

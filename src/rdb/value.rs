@@ -8,7 +8,7 @@ use super::{
     output::Output,
     set, sorted_set,
     source::Source,
-    string,
+    stream, string,
     strings::Strings,
 };
 use crate::{
@@ -30,13 +30,14 @@ pub enum Loaded<'a> {
     Other(Value),
 }
 
-/// The settings that decide which collections are packed.
+/// The settings that shape the values read, such as which collections are packed.
 #[derive(Clone, Copy)]
 pub struct Limits {
     hash: types::hash::Limits,
     list: types::list::Limit,
     set: types::set::Limits,
     sorted_set: types::sorted_set::Limits,
+    stream: types::stream::Retention,
 }
 
 impl From<&Config> for Limits {
@@ -45,6 +46,7 @@ impl From<&Config> for Limits {
             hash: types::hash::Limits::of(config),
             list: types::list::Limit::new(config.list_max_listpack_size),
             set: types::set::Limits::of(config),
+            stream: types::stream::Retention::of(config),
             sorted_set: types::sorted_set::Limits {
                 len_max: config.zset_max_listpack_entries,
                 member_len_max: config.zset_max_listpack_value,
@@ -59,6 +61,7 @@ pub struct Cursor {
     /// An index or a scan's cursor; zero only at the start.
     position: u64,
     string: string::Progress,
+    stream: stream::Progress,
 }
 
 impl ValueRef<'_> {
@@ -77,7 +80,7 @@ impl ValueRef<'_> {
             Self::Other(Value::Set(set)) => set::form(set),
             Self::Other(Value::SortedSet(_)) => (SORTED_SET, Version::BASE),
             Self::Other(Value::Bloom(_)) => (MODULE, Version::BASE),
-            Self::Other(Value::Stream(_)) => (STREAM_3, Version::SHARED),
+            Self::Other(Value::Stream(stream)) => stream::form(stream),
         }
     }
 
@@ -93,7 +96,7 @@ impl ValueRef<'_> {
             Self::Other(Value::Set(set)) => set::write(out, set, position),
             Self::Other(Value::SortedSet(set)) => sorted_set::write(out, set, position),
             Self::Other(Value::Bloom(_)) => unimplemented!("writing a Bloom filter"),
-            Self::Other(Value::Stream(_)) => unimplemented!("writing a stream"),
+            Self::Other(Value::Stream(stream)) => stream::write(out, stream, &mut cursor.stream),
         }
     }
 }
@@ -140,6 +143,9 @@ impl Decoder {
             }
             SORTED_SET | SORTED_SET_TEXT_SCORES | SORTED_SET_ZIPLIST | SORTED_SET_LISTPACK => {
                 Value::SortedSet(sorted_set::read(source, kind, strings, limits.sorted_set)?)
+            }
+            STREAM_1 | STREAM_2 | STREAM_3 | STREAM_4 | STREAM_5 => {
+                Value::Stream(stream::read(source, kind, strings, limits.stream)?.into())
             }
             _ => return unknown(),
         })

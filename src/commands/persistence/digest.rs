@@ -7,6 +7,7 @@ use crate::{
     keyspace::{Entry, Value},
     rdb::ValueRef,
     text::FloatText,
+    types::stream::Id,
 };
 
 pub fn of_everything(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
@@ -88,7 +89,12 @@ impl Digest {
                 }
                 self.add(&digest.0);
             }),
-            Value::Stream(_) => unimplemented!("the digest of a stream"),
+            Value::Stream(stream) => stream.entries.ascending(Id::MIN).for_each(|entry| {
+                self.mix(format!("{}.{}", entry.id.ms, entry.id.seq).as_bytes());
+                for item in entry.fields().flat_map(<[_; 2]>::from) {
+                    self.mix(item.text(&mut itoa::Buffer::new()));
+                }
+            }),
             // RedisBloom gives its filters no digest.
             Value::Bloom(_) => {}
         }

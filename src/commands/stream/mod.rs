@@ -1,5 +1,55 @@
 //! Commands on streams.
 
-use super::prelude::*;
+mod add;
+mod claim;
+mod delete;
+mod groups;
+mod idempotence;
+mod ids;
+mod info;
+mod pending;
+mod range;
+mod read;
+mod trim;
+mod visit;
 
-pub const FAMILIES: &[&Family] = &[];
+use super::prelude::*;
+use crate::{
+    keyspace::ExpiryMode,
+    types::{Stream, stream::Group},
+};
+
+pub const FAMILIES: &[&Family] = &[
+    &add::FAMILY,
+    &claim::FAMILY,
+    &delete::FAMILY,
+    &groups::FAMILY,
+    &idempotence::FAMILY,
+    &info::FAMILY,
+    &pending::FAMILY,
+    &range::FAMILY,
+    &read::FAMILY,
+    &trim::FAMILY,
+];
+
+const fn family(commands: &'static [Command]) -> Family {
+    Family { group: "stream", categories: &[Category::Stream], commands }
+}
+
+/// Redis logs some commands in forms that it refuses from a client.
+fn is_replaying(ctx: &Context) -> bool {
+    ctx.engine.keyspace.state.expiry_mode == ExpiryMode::Ignore
+}
+
+#[inline]
+fn find_group<'c>(ctx: &'c mut Context, key: &[u8], name: &[u8]) -> Result<Option<&'c Group>> {
+    Ok(ctx.read::<Stream>(key)?.and_then(|stream| stream.groups.get(name)))
+}
+
+fn no_such_key_or_group(key: &[u8], group: &[u8]) -> Error {
+    Error::joined(&[b"NOGROUP No such key '", key, b"' or consumer group '", group, b"'"])
+}
+
+fn no_such_group(key: &[u8], group: &[u8]) -> Error {
+    Error::joined(&[b"NOGROUP No such consumer group '", group, b"' for key name '", key, b"'"])
+}
