@@ -17,6 +17,7 @@ mod hash;
 mod list;
 mod listpack;
 mod lzf;
+mod module;
 mod output;
 pub mod payload;
 mod reader;

@@ -6,6 +6,7 @@ use super::{
     Checksum, Error, HEADER_LEN, KeyInfo, Limits, Loaded, Version,
     error::{Fault, Result},
     format::opcode,
+    module,
     source::Source,
     value::Decoder,
 };
@@ -86,6 +87,7 @@ impl<'a> Reader<'a> {
                 opcode::FREQUENCY => info.frequency = Some(source.byte()?),
                 // A cluster slot, and its counts of keys and of deadlines.
                 opcode::SLOT_INFO => _ = (source.length()?, source.length()?, source.length()?),
+                opcode::MODULE_AUX => module::skip_idle_data(source)?,
                 code => return Ok((code, info)),
             }
         }
@@ -104,7 +106,6 @@ impl<'a> Reader<'a> {
                 Record::SizeHint(key_count)
             }
             opcode::END => return self.read_footer().map(|()| None),
-            opcode::MODULE_AUX => return Err(Fault::unsupported("a module's own data")),
             opcode::FUNCTION_PRERELEASE => {
                 return Err(Fault::unsupported("a function saved by a prerelease of Redis 7.0"));
             }

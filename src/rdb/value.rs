@@ -4,7 +4,7 @@ use super::{
     Version,
     error::{Fault, Result},
     format::kind::*,
-    hash, list,
+    hash, list, module,
     output::Output,
     set, sorted_set,
     source::Source,
@@ -95,7 +95,9 @@ impl ValueRef<'_> {
             Self::Other(Value::List(list)) => list::write(out, list, position),
             Self::Other(Value::Set(set)) => set::write(out, set, position),
             Self::Other(Value::SortedSet(set)) => sorted_set::write(out, set, position),
-            Self::Other(Value::Bloom(_)) => unimplemented!("writing a Bloom filter"),
+            Self::Other(Value::Bloom(bloom)) => {
+                module::write(out, bloom, position, &mut cursor.string)
+            }
             Self::Other(Value::Stream(stream)) => stream::write(out, stream, &mut cursor.stream),
         }
     }
@@ -147,6 +149,7 @@ impl Decoder {
             STREAM_1 | STREAM_2 | STREAM_3 | STREAM_4 | STREAM_5 => {
                 Value::Stream(stream::read(source, kind, strings, limits.stream)?.into())
             }
+            MODULE => Value::Bloom(module::read(source)?.into()),
             _ => return unknown(),
         })
     }
