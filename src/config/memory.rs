@@ -70,7 +70,7 @@ impl Syntax<Share> for ShareSyntax {
         }
         let amount =
             percentage.or(parse_size(text)).ok_or("argument must be a memory or percent value")?;
-        *value = Share { amount: amount as usize, is_percentage: percentage.is_some() };
+        *value = Share { amount: amount as usize, is_percentage: percentage > Some(0) };
         Ok(())
     }
 

@@ -1,16 +1,16 @@
 //! `maxmemory`, eviction and the figures about memory.
 
-use crate::support::{Client, Embedded, encode, eventually};
+use crate::support::{Client, Embedded, eventually};
 
 const OOM: &str = "-OOM command not allowed when used memory > 'maxmemory'.";
 
 /// Sets `count` keys of about a kilobyte, and returns how many were accepted.
 fn fill(client: &mut Client, prefix: &str, count: usize, options: &[&str]) -> usize {
     let value = "x".repeat(1000);
-    (0..count).for_each(|number| {
-        client.write(&encode(&[&["SET", &format!("{prefix}:{number}"), &value], options].concat()))
-    });
-    (0..count).filter(|_| !client.read().is_error()).count()
+    let mut set = |number| {
+        client.call_words(&[&["SET", &format!("{prefix}:{number}"), &value], options].concat())
+    };
+    (0..count).filter(|number| !set(*number).is_error()).count()
 }
 
 fn count(client: &mut Client, prefix: &str) -> usize {

@@ -22,7 +22,7 @@ pub const FAMILY: Family = Family {
         "~shape OBJECT (ENCODING|IDLETIME) <key>",
         "~type (OBJECT|CONFIG|COMMAND) HELP",
         "~type COMMAND [COUNT|LIST [FILTERBY (ACLCAT hash|PATTERN a*|MODULE x|x y)]|(INFO|DOCS) get x]",
-        "COMMAND (GETKEYS|GETKEYSANDFLAGS) (GET|SET|MSET|MSETEX 1|COPY|DELEX|PING|x) {<key>} [GET|IFEQ a]",
+        "!exact COMMAND (GETKEYS|GETKEYSANDFLAGS) (GET|SET|MSET|MSETEX 1|COPY|DELEX|PING|x) {<key>} [GET|IFEQ a]",
         "DBSIZE",
         "SWAPDB <db> <db>",
         "SELECT (0|0|0|<db>)",
