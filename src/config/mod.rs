@@ -5,6 +5,7 @@ mod event_classes;
 mod foreign;
 mod memory;
 mod percentiles;
+mod persistence;
 mod process;
 mod rewrite;
 mod source;
@@ -16,6 +17,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub use bloom::*;
 pub use memory::{EvictionPolicy, Ranking};
+pub use persistence::{ShutdownOptions, SyncPolicy};
 pub use process::{LogThreshold, ProcessSettings};
 pub use source::{ConfigError, lines};
 pub use syntax::words;

@@ -97,6 +97,14 @@ impl Config {
             ("rename-command", _) => {
                 Err(fail("takes a command and its new name, or \"\" for none"))
             }
+            // The first rule replaces the defaults, and later ones add to it.
+            ("save", rules) if self.is_given("save") && !rules.concat().is_empty() => {
+                let mut all = self.save.clone();
+                self.set("save", rules.join(&b' ')).map_err(|error| fail(&error.to_string()))?;
+                all.append(&mut self.save);
+                self.save = all;
+                Ok(())
+            }
             ("loadmodule", [path, ..]) if is_bloom_module(path) => Ok(()),
             ("loadmodule", [_, ..]) => {
                 Err(fail("Cinnabar loads no modules; only Bloom filters are built in"))

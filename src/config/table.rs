@@ -1,11 +1,11 @@
 //! The table of settings. A row gives a field of [`Config`] with its help text, type, spelling,
 //! default and traits; the setting's name is the field's, with dashes.
 
-use std::path::PathBuf;
+use std::{ffi::OsString, path::PathBuf};
 
 use super::{
     Given, Setting, Trait::*, bloom::*, event_classes::*, memory::*, percentiles::Percentiles,
-    process::*, syntax::*, values::*,
+    persistence::*, process::*, syntax::*, values::*,
 };
 
 macro_rules! settings {
@@ -151,6 +151,36 @@ settings! {
 
     /// Directory for the server's files.
     dir: PathBuf = Directory, ".", Protected, Fixed;
+    /// Name of the dump.
+    dbfilename: OsString = FileName, "dump.rdb", Fixed;
+    /// Pairs of seconds and changes: the dump is saved once it lags by both. `""` means never.
+    save: Vec<SaveRule> = SaveRules, "3600 1 300 100 60 10000";
+    /// Refuse writes while there are save rules and the last save has failed.
+    stop_writes_on_bgsave_error: bool = YesNo, "yes";
+    /// Keep the append log. Unless this is given, it is off if the server starts with `save ""`.
+    appendonly: bool = YesNo, "yes";
+    /// When to sync the log: `always` before replying, `everysec`, or `no` for the kernel's choice.
+    appendfsync: SyncPolicy = SYNC_POLICIES, "everysec";
+    /// Name of the log's directory, inside `dir`.
+    appenddirname: OsString = FileName, "appendonlydir", Fixed;
+    /// What the names of the log's files start with.
+    appendfilename: OsString = FileName, "appendonly.aof", Fixed;
+    /// Rewrite the log when it has grown by this share since the last rewrite. `0` means never.
+    auto_aof_rewrite_percentage: u32 = Integer(0, INT_MAX), "100";
+    /// Do not rewrite a log that is smaller than this.
+    auto_aof_rewrite_min_size: usize = Size(0, i64::MAX), "64mb";
+    /// Do not sync the log while a snapshot is being written.
+    no_appendfsync_on_rewrite: bool = YesNo, "no";
+    /// Note the time in the log, so that redis-check-aof can cut it at a chosen second.
+    aof_timestamp_enabled: bool = YesNo, "no";
+    /// Start even if the log's last command is cut short, and drop that command.
+    aof_load_truncated: bool = YesNo, "yes";
+    /// Start even if up to so many bytes at the log's end are damaged, and drop them.
+    aof_load_corrupt_tail_max_size: usize = Integer(0, i64::MAX), "0";
+    /// How SIGTERM stops the server: `default`, or any of `save`, `nosave`, `now` and `force`.
+    shutdown_on_sigterm: ShutdownOptions = ShutdownSyntax, "default";
+    /// The same for SIGINT.
+    shutdown_on_sigint: ShutdownOptions = ShutdownSyntax, "default";
     /// Compress strings in snapshots and in the payloads of DUMP.
     rdbcompression: bool = YesNo, "yes";
 

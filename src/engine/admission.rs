@@ -2,7 +2,9 @@
 
 use super::{
     Client, ClientKey, Engine, Origin,
-    command::{AllowBusy, AllowSubscribed, MayReplicate, NoMulti, Protected, ReadOnly, Write},
+    command::{
+        AllowBusy, AllowSubscribed, Loading, MayReplicate, NoMulti, Protected, ReadOnly, Write,
+    },
     command_table::Listed,
 };
 use crate::resp::{Error, Result};
@@ -42,17 +44,31 @@ impl Engine {
         if self.config.maxmemory != 0 {
             self.admit_to_memory(key, command, words)?;
         }
+        self.check_disk(key, command)?;
         let client = &self.clients[key];
         if client.is_subscribed() || client.is_monitor {
             refuse_if_listening(client, command)?;
         }
-        if let Some(busy) = self.busy.as_ref().filter(|_| !command.has(AllowBusy)) {
+        if let Some(busy) = self.busy.as_ref().filter(|_| !self.may_interrupt(key, command)) {
             return Err(busy.clone());
         }
         if self.pause.is_on() && self.postpone_if_paused(key, command, words) {
             return Ok(Verdict::Postpone);
         }
+        if self.keyspace.is_walking() && self.postpone_for_walk(key, command, words) {
+            return Ok(Verdict::Postpone);
+        }
         Ok(Verdict::Run(command))
+    }
+
+    /// Whether a command may run in the middle of a load or of a long script.
+    fn may_interrupt(&self, key: ClientKey, command: Listed) -> bool {
+        if !self.durability.is_loading {
+            return command.has(AllowBusy);
+        }
+        let queued = self.clients[key].transaction.iter().filter(|_| command.name == "exec");
+        command.has(Loading)
+            && queued.flat_map(|queued| &queued.requests).all(|(each, _)| each.has(Loading))
     }
 }
 

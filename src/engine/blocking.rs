@@ -134,9 +134,13 @@ impl Engine {
         self.stats.count_call(command.id, 0, self.config.latency_tracking);
         self.clients[key].command_count += 1;
         let is_silent = self.clients[key].reply_mode == ReplyMode::Off;
+        let has_synced = self.has_synced(key);
         let reply = self.clients.output(key);
         let start = reply.mark();
         match how {
+            Unblock::Timeout if command.name == "waitaof" => {
+                Self::reply_with_syncs(has_synced, reply)
+            }
             Unblock::Timeout => reply.null_array(),
             Unblock::Error(error) => {
                 self.stats.command(command.id).failed_count += 1;
@@ -262,6 +266,7 @@ impl Engine {
     /// Returns the command that was waiting, if any.
     pub(super) fn stop_waiting(&mut self, client: ClientKey) -> Option<Listed> {
         let blocked = self.clients[client].blocked.take()?;
+        self.forget_sync_waiter(client);
         for key in blocked.keys.words() {
             self.blocking.queues.update(blocked.db, key, |queue| {
                 if queue.waiters.remove(&blocked.arrival).is_some() {

@@ -100,6 +100,9 @@ pub struct Client {
     pub last_command: Option<CommandId>,
     pub command_count: u64,
     pub traffic: Traffic,
+    /// Where its last write ends in the stream of effects.
+    pub write_offset: u64,
+    pub sync_wishes: super::durability::SyncWishes,
     /// The connection that its last MIGRATE used, kept for the next.
     pub migration_link: Option<Box<Link>>,
     pub(super) watch: Watch,
@@ -139,6 +142,8 @@ impl Client {
             last_command: None,
             command_count: 0,
             traffic: Traffic::default(),
+            write_offset: 0,
+            sync_wishes: Default::default(),
             migration_link: None,
             watch: Watch::default(),
             subscriptions: None,

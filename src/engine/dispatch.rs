@@ -81,7 +81,7 @@ impl Engine {
         words: &[&[u8]],
         reply: &mut Reply,
     ) -> bool {
-        let is_outermost = self.busy.is_none();
+        let (is_outermost, start) = (self.busy.is_none(), reply.mark());
         if is_outermost {
             self.keyspace.state.access.is_suspended = self.clients[key].no_touch;
         }
@@ -94,7 +94,10 @@ impl Engine {
             self.report(&error, reply);
         }
         if is_outermost {
-            self.effects.commit();
+            if self.effects.has_open_unit() {
+                self.effects.commit();
+                self.note_write(key, start..reply.mark());
+            }
             self.is_writing = false;
         }
         !has_blocked

@@ -13,6 +13,8 @@ pub struct Effects {
     /// Where the unfinished unit starts, and how many commands it has.
     committed_len: usize,
     unit_len: usize,
+    /// How much of the stream came before `bytes`.
+    discarded_size: u64,
     /// The database that the stream has selected.
     db: Option<usize>,
 }
@@ -38,7 +40,7 @@ impl Effects {
 
     /// Ends a unit whose commands do not depend on each other.
     #[inline]
-    pub(super) fn commit_separately(&mut self) {
+    pub fn commit_separately(&mut self) {
         (self.committed_len, self.unit_len) = (self.bytes.len(), 0);
     }
 
@@ -51,15 +53,34 @@ impl Effects {
         self.bytes.capacity()
     }
 
-    /// The whole units that have not been taken yet.
-    pub fn committed(&self) -> &[u8] {
-        &self.bytes[..self.committed_len]
+    /// Whether the running request has had effects.
+    #[inline]
+    pub fn has_open_unit(&self) -> bool {
+        self.unit_len > 0
     }
 
+    /// The size of all whole units ever.
+    #[inline]
+    pub fn offset(&self) -> u64 {
+        self.discarded_size + self.committed_len as u64
+    }
+
+    /// The whole units from an [`Self::offset`] of this turn on.
+    pub fn since(&self, offset: u64) -> &[u8] {
+        &self.bytes[(offset - self.discarded_size) as usize..self.committed_len]
+    }
+
+    /// Ends the turn: everyone has taken the whole units.
     pub fn discard_committed(&mut self) {
         const KEPT_CAPACITY: usize = 1 << 20;
+        if self.committed_len == 0 {
+            return;
+        }
+        self.discarded_size = self.offset();
         self.bytes.drain(..std::mem::take(&mut self.committed_len));
-        self.bytes.shrink_to(KEPT_CAPACITY);
+        if self.bytes.capacity() > 4 * KEPT_CAPACITY {
+            self.bytes.shrink_to(KEPT_CAPACITY);
+        }
     }
 
     /// Makes the next command name its database, for a reader that starts here.

@@ -95,6 +95,8 @@ impl Engine {
     pub(super) fn apply_memory_config(&mut self) {
         let (config, access) = (&self.config, &mut self.keyspace.state.access);
         access.counts_frequency = config.maxmemory_policy.ranking == Some(Ranking::Frequency);
+        access.ranks_by_idle_time =
+            matches!(config.maxmemory_policy.ranking, Some(Ranking::LastUse | Ranking::LastChange));
         access.ignores_reads = config.maxmemory_policy.ranking == Some(Ranking::LastChange);
         (access.log_factor, access.decay_minutes) = (config.lfu_log_factor, config.lfu_decay_time);
         (self.memory.is_full, self.memory.is_evicting) = (false, config.maxmemory != 0);

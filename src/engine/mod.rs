@@ -18,6 +18,7 @@ pub mod command;
 mod command_table;
 mod context;
 mod dispatch;
+mod durability;
 mod effects;
 mod key_map;
 mod keys;
@@ -88,6 +89,9 @@ pub struct Engine {
     pub run_id: String,
     pub effects: effects::Effects,
     pub scripts: Rc<dyn Scripts>,
+    /// Kept here for the commands; only the layers above know its type.
+    pub persistence: Option<Rc<dyn std::any::Any>>,
+    pub durability: durability::Durability,
     pub rng: rand::rngs::SmallRng,
     /// The refusal that other clients get while a long command lets them in.
     pub busy: Option<Error>,
@@ -115,6 +119,8 @@ impl Engine {
             acl: acl::Acl::default(),
             effects: effects::Effects::default(),
             rng: rand::make_rng(),
+            persistence: None,
+            durability: Default::default(),
             busy: None,
             rates: rates::Rates::default(),
             memory: memory::Memory::default(),

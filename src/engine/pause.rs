@@ -37,10 +37,15 @@ impl Engine {
     pub fn unpause(&mut self) {
         self.keyspace.state.expiry_mode = ExpiryMode::Remove;
         for key in std::mem::take(&mut self.pause).postponed {
-            if let Some(client) = self.clients.get_mut(key) {
-                client.is_postponed = false;
-                self.clients.resume(key);
-            }
+            self.resume_postponed(key);
+        }
+    }
+
+    /// The client may be gone by now.
+    pub(super) fn resume_postponed(&mut self, key: ClientKey) {
+        if let Some(client) = self.clients.get_mut(key) {
+            client.is_postponed = false;
+            self.clients.resume(key);
         }
     }
 

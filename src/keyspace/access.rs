@@ -19,6 +19,8 @@ const FIRST_COUNT: u8 = 5;
 #[derive(Clone, Copy, Default)]
 pub struct AccessPolicy {
     pub counts_frequency: bool,
+    /// Eviction goes by idle times, so snapshots keep them.
+    pub ranks_by_idle_time: bool,
     /// Only writes count as uses.
     pub ignores_reads: bool,
     pub log_factor: u32,
@@ -47,6 +49,16 @@ impl State {
     #[inline]
     pub(super) fn first_access(&self) -> u32 {
         if self.access.counts_frequency { self.with_minutes(FIRST_COUNT) } else { self.seconds() }
+    }
+
+    /// What a snapshot says of an entry beside its name and value.
+    #[inline]
+    pub(super) fn key_info(&self, entry: &Entry) -> KeyInfo {
+        KeyInfo {
+            deadline_ms: entry.deadline_ms(),
+            idle_seconds: self.access.ranks_by_idle_time.then(|| self.idle_seconds(entry).into()),
+            frequency: self.access.counts_frequency.then(|| self.frequency(entry)),
+        }
     }
 
     /// Gives an entry that is about to be inserted what a file or RESTORE says of its use.

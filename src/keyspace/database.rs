@@ -13,6 +13,7 @@ pub struct Database {
     pub(super) table: Table<Entry>,
     pub(super) timers: Timers,
     pub(super) totals: Totals,
+    pub(super) part: Option<super::walk::Part>,
     deadline_count: usize,
     deadline_sum: i128,
 }

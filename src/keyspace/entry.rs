@@ -34,6 +34,7 @@ pub const SHARED_LEN_MIN: usize = 16 * 1024;
 const HOLDS_VALUE: u8 = 1;
 const TIMED: u8 = 2;
 const WIDE: u8 = 4;
+const MARKED: u8 = 8;
 const TIMER_LEN: usize = 12;
 
 #[repr(C)]
@@ -311,6 +312,18 @@ impl Entry {
                 at.add(8).cast::<u32>().write_unaligned(timer.ticket);
             }
         }
+    }
+
+    /// The snapshot walk's bit.
+    #[inline]
+    pub(super) fn is_marked(&self) -> bool {
+        self.header().flags & MARKED != 0
+    }
+
+    #[inline]
+    pub(super) fn set_marked(&mut self, is_marked: bool) {
+        let flags = &mut self.header_mut().flags;
+        *flags = *flags & !MARKED | if is_marked { MARKED } else { 0 };
     }
 
     /// 24 bits that tell how recently or how often the key was used.

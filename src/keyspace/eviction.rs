@@ -31,7 +31,9 @@ impl Keyspace {
                 let hash = table.hash(&key);
                 let is_still_bad =
                     |slot: &_| self.state.badness(&table[*slot], policy, ranking) >= Some(badness);
-                if let Some(slot) = table.find(hash, &key).filter(is_still_bad) {
+                if let Some(slot) = table.find(hash, &key).filter(is_still_bad)
+                    && !self.must_remove_later(db, hash, slot)
+                {
                     self.state.counters.evicted_keys += 1;
                     self.state.journal.record_automatic(db, &key, Event::EVICTED);
                     self.open_at(db, &key, hash, Some(slot)).discard();

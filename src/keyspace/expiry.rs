@@ -7,6 +7,8 @@ use crate::types::table::Slot;
 
 /// How many fields of one hash a timer removes before others get their turn.
 const FIELDS_PER_STEP: usize = 64;
+/// How long a timer gives the snapshot walk with a large value before it looks again.
+const WALK_WAIT_MS: i64 = 10;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum ExpiryMode {
@@ -95,9 +97,10 @@ impl Keyspace {
     fn fire(&mut self, db: usize, record: Record) -> bool {
         let now_ms = self.state.now_ms;
         let mut slot = self.databases[db].slot_of(record);
-        let entry = &self.databases[db].table[slot];
-        if entry.due_ms().is_some_and(|due| due < now_ms) {
-            let key = SmallVec::<[u8; 64]>::from_slice(entry.key());
+        let is_due = self.databases[db].table[slot].due_ms().is_some_and(|due| due < now_ms);
+        let is_deferred = is_due && self.must_remove_later(db, record.hash, slot);
+        if is_due && !is_deferred {
+            let key = SmallVec::<[u8; 64]>::from_slice(self.databases[db].table[slot].key());
             match self.open_at(db, &key, record.hash, Some(slot)).expire(FIELDS_PER_STEP) {
                 Some(kept) => slot = kept,
                 None => return true,
@@ -109,6 +112,7 @@ impl Keyspace {
         else {
             return true;
         };
+        let due_ms = if is_deferred { now_ms + WALK_WAIT_MS } else { due_ms };
         if due_ms >= now_ms {
             database.remove_record(record.ticket);
             let ticket = database.timers.add(record.hash, due_ms, now_ms);

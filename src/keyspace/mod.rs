@@ -9,11 +9,13 @@ mod entry;
 mod eviction;
 mod expiry;
 mod journal;
+mod load;
 mod open_key;
 mod prefetch;
 mod reclaim;
 mod timers;
 mod totals;
+mod walk;
 mod writer;
 
 pub use access::AccessPolicy;
@@ -26,6 +28,7 @@ pub use prefetch::Probe;
 use rand::rngs::SmallRng;
 use reclaim::Reclaimer;
 pub use totals::SIZE_TALLIES;
+pub use walk::Walk;
 pub use writer::Writer;
 
 use crate::types::table::Slot;
@@ -34,6 +37,7 @@ pub use crate::types::{Stored, Value};
 pub struct Keyspace {
     databases: Vec<Database>,
     pub state: State,
+    walk: Option<Box<Walk>>,
 }
 
 /// What all databases share.
@@ -84,7 +88,11 @@ impl Keyspace {
             victims: Vec::new(),
             rng: rand::make_rng(),
         };
-        Self { databases: (0..database_count).map(|_| Database::default()).collect(), state }
+        Self {
+            databases: (0..database_count).map(|_| Database::default()).collect(),
+            state,
+            walk: None,
+        }
     }
 
     #[inline]
@@ -160,7 +168,7 @@ impl Keyspace {
         let old = std::mem::take(&mut self.databases[db]);
         self.state.change_count += old.len() as u64;
         self.state.journal.record_database(db);
-        self.state.reclaimer.dispose(old.heap_size(), old.len(), old);
+        self.retire(old);
     }
 
     pub fn swap(&mut self, first: usize, second: usize) {
@@ -200,6 +208,9 @@ impl Keyspace {
         hash: u32,
         slot: Option<Slot>,
     ) -> OpenKey<'a> {
+        if let Some(slot) = slot.filter(|_| self.walk.is_some()) {
+            self.preserve(db, hash, slot);
+        }
         OpenKey { database: &mut self.databases[db], state: &mut self.state, db, key, hash, slot }
     }
 }

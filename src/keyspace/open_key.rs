@@ -234,7 +234,7 @@ impl<'a> OpenKey<'a> {
         self.place(Entry::with_string_and_timer(self.key, string, timer));
     }
 
-    fn install(&mut self, mut entry: Entry, expiry: Expiry) {
+    pub(super) fn install(&mut self, mut entry: Entry, expiry: Expiry) {
         entry.set_timer(self.reschedule(expiry, entry.next_field_deadline()));
         self.place(entry);
     }
@@ -244,6 +244,7 @@ impl<'a> OpenKey<'a> {
     fn place(&mut self, mut entry: Entry) {
         let replaced = self.entry().map(Footprint::of_entry).unwrap_or_default();
         self.database.totals.replace(replaced, Footprint::of_entry(&entry));
+        entry.set_marked(self.database.is_ahead_of_walk(self.hash));
         if entry.access() == 0 {
             entry.set_access(self.entry().map_or_else(|| self.state.first_access(), Entry::access));
         }

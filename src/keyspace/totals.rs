@@ -1,6 +1,10 @@
 //! What a database's entries add up to, kept current by every write.
 
 use super::{Entry, Stored, Value};
+use crate::{
+    rdb::{ValueRef, Version},
+    types::Stream,
+};
 
 /// The types whose sizes are tallied, as INFO names them.
 pub const SIZE_TALLIES: [&str; 5] =
@@ -14,6 +18,8 @@ pub struct Footprint {
     heap_size: usize,
     size_bin: Option<u8>,
     pub has_timed_fields: bool,
+    /// The version of RDB that a stream needs. That of other types follows from the fields above.
+    stream_version: Option<u8>,
 }
 
 impl Footprint {
@@ -30,6 +36,16 @@ impl Footprint {
             heap_size: data.heap_size(),
             size_bin: data.item_count().map(|count| size_bin(tally, count)),
             has_timed_fields: data.next_field_deadline().is_some(),
+            stream_version: None,
+        }
+    }
+
+    /// Of the value of an entry that holds `data`.
+    #[inline(always)]
+    pub fn of_held<T: Stored>(entry: Option<&Entry>, data: &T) -> Self {
+        match entry.filter(|_| T::TYPE_NAME == Stream::TYPE_NAME).and_then(Entry::value) {
+            Some(stream) => Self::of_value(stream),
+            None => Self::of_data(data),
         }
     }
 
@@ -53,6 +69,11 @@ impl Footprint {
             Value::Set(set) => Self::of_data(set),
             Value::SortedSet(sorted_set) => Self::of_data(sorted_set),
             Value::Hash(hash) => Self::of_data(hash),
+            Value::Stream(_) => Self {
+                heap_size: value.heap_size(),
+                stream_version: Some(ValueRef::Other(value).version().0 as u8),
+                ..Self::default()
+            },
             other => Self { heap_size: other.heap_size(), ..Self::default() },
         }
     }
@@ -68,6 +89,8 @@ pub struct Totals {
     pub heap_size: usize,
     /// Hashes in which some field has a deadline.
     pub timed_hash_count: usize,
+    /// By the version of RDB that they need.
+    stream_counts: [usize; Version::LATEST.0 as usize + 1],
     /// Empty until the first key comes.
     key_counts: Vec<usize>,
 }
@@ -81,11 +104,24 @@ impl Totals {
             self.timed_hash_count = self.timed_hash_count + usize::from(new.has_timed_fields)
                 - usize::from(old.has_timed_fields);
         }
+        if old.stream_version != new.stream_version {
+            let counts = &mut self.stream_counts;
+            old.stream_version.into_iter().for_each(|version| counts[usize::from(version)] -= 1);
+            new.stream_version.into_iter().for_each(|version| counts[usize::from(version)] += 1);
+        }
         if old.size_bin != new.size_bin {
             self.key_counts.resize(SIZE_TALLIES.len() * BINS, 0);
             old.size_bin.into_iter().for_each(|bin| self.key_counts[usize::from(bin)] -= 1);
             new.size_bin.into_iter().for_each(|bin| self.key_counts[usize::from(bin)] += 1);
         }
+    }
+
+    /// The oldest version that holds every value. A snapshot states it before it has seen them.
+    pub fn rdb_version(&self) -> Version {
+        let for_streams = self.stream_counts.iter().rposition(|count| *count > 0).unwrap_or(0);
+        let for_others =
+            if self.timed_hash_count > 0 { Version::FIELD_DEADLINES } else { Version::BASE };
+        for_others.max(Version(for_streams as u16))
     }
 
     /// For each of [`SIZE_TALLIES`]: the least size of each bin in use, and how many keys it has.

@@ -24,7 +24,7 @@ impl<'a, T: Stored> Writer<'a, T> {
     /// The key must hold a `T`.
     #[inline]
     pub(super) fn new(key: OpenKey<'a>, event: Event, is_new: bool) -> Self {
-        let before = Footprint::of_data(Self::value_of(&key));
+        let before = Footprint::of_held(key.entry(), Self::value_of(&key));
         Self {
             key,
             event,
@@ -115,7 +115,7 @@ impl<T: Stored> Drop for Writer<'_, T> {
     fn drop(&mut self) {
         self.record();
         let value = Self::value_of(&self.key);
-        let (after, is_spent) = (Footprint::of_data(value), value.is_spent());
+        let (after, is_spent) = (Footprint::of_held(self.key.entry(), value), value.is_spent());
         self.key.database.totals.replace(self.before, after);
         if self.is_new {
             // Nothing was changed, so nothing would log the key's creation.

@@ -245,6 +245,23 @@ impl Reply {
         self.roll_back(Mark(0));
     }
 
+    /// Puts an error in the place of what was written between two marks.
+    pub fn replace_with_error(&mut self, replaced: std::ops::Range<Mark>, error: &Error) {
+        let (Mark(start), Mark(end)) = (replaced.start, replaced.end);
+        if start == end || end > self.bytes.len() {
+            return;
+        }
+        let mut later = Self { bytes: self.bytes.split_off(end), ..Self::default() };
+        for (offset, value) in self.shared.extract_if(.., |(offset, _)| *offset > end) {
+            (self.shared_len, later.shared_len) =
+                (self.shared_len - value.len(), later.shared_len + value.len());
+            later.shared.push((offset - end, value));
+        }
+        self.roll_back(replaced.start);
+        self.error(error);
+        self.append(&mut later);
+    }
+
     /// Moves everything in `later` to the end of this output.
     pub fn append(&mut self, later: &mut Self) {
         let base = self.bytes.len();

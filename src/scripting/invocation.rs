@@ -91,6 +91,12 @@ impl Invocation<'_, '_> {
             return Err(Error::new("ERR Write commands are not allowed from read-only scripts."));
         }
         // Once it has written, a script is let finish.
+        if let Some(refusal) = &self.ctx.engine.durability.refusal
+            && command.has(Write)
+            && !self.has_written
+        {
+            return Err(refusal.clone());
+        }
         if self.lacks_memory && command.has(DenyOom) && !self.has_written {
             return Err(OUT_OF_MEMORY);
         }

@@ -1,13 +1,14 @@
 //! The command thread's loop. A turn polls the sockets, runs the requests that have arrived, runs
-//! the timers, and only then sends the replies.
+//! the timers, writes the log, and only then sends the replies.
 
-use std::{io, net::SocketAddr, time::Duration};
+use std::{cell::RefCell, io, net::SocketAddr, rc::Rc, time::Duration};
 
-use super::{Stopper, connections::Connections, listeners::Listeners};
+use super::{Stopper, connections::Connections, listeners::Listeners, stopper::StopRequest};
 use crate::{
     config::Config,
     engine::{ClientKey, Engine, Host},
     net::{Poller, Token},
+    persistence::Persistence,
 };
 
 /// How many connections are read before their requests run. Their keys are prefetched together.
@@ -17,6 +18,9 @@ pub struct EventLoop {
     connections: Connections,
     listeners: Listeners,
     stopper: Stopper,
+    /// It may have to wait for a script to end.
+    stop_request: Option<StopRequest>,
+    persistence: Rc<RefCell<Persistence>>,
     tokens: Vec<Token>,
     poller: Poller,
 }
@@ -27,10 +31,9 @@ impl EventLoop {
         Ok(Self {
             connections: Connections::default(),
             listeners: Listeners::open(&poller, &mut engine.config)?,
-            stopper: Stopper {
-                is_requested: Default::default(),
-                waker: poller.waker(Token::Notice),
-            },
+            stopper: Stopper::new(poller.waker(Token::Notice)),
+            stop_request: None,
+            persistence: Persistence::install(engine, poller.waker(Token::Notice)),
             tokens: Vec::new(),
             poller,
         })
@@ -49,21 +52,51 @@ impl EventLoop {
         if !ignored.is_empty() {
             tracing::info!("These settings have no effect in Cinnabar: {}", ignored.join(", "));
         }
-        self.listeners.announce();
+        if !engine.is_stopping {
+            self.listeners.announce();
+        }
         while !engine.is_stopping {
-            let timeout = [engine.time_to_next_timer(), self.listeners.time_to_retry()]
-                .into_iter()
-                .flatten()
-                .min();
+            let persistence_timeout = self.persistence.borrow_mut().time_to_work(engine);
+            let timeout =
+                [persistence_timeout, engine.time_to_next_timer(), self.listeners.time_to_retry()]
+                    .into_iter()
+                    .flatten()
+                    .min();
             self.serve_requests(engine, timeout);
             engine.run_timers(self);
-            self.connections.send_replies(engine);
+            self.send_replies(engine);
+            self.stop_if_asked(engine);
+            if !engine.is_stopping {
+                self.persistence.borrow_mut().tend(engine);
+            }
         }
+        self.persistence.borrow_mut().close(engine);
         if engine.is_damaged {
-            return Err(io::Error::other("stopped after a panic in a write"));
+            return Err(io::Error::other("stopped because the data in memory is damaged"));
         }
         tracing::info!("Cinnabar is now ready to exit");
         Ok(())
+    }
+
+    /// No reply leaves before the log has the writes that it may tell of.
+    fn send_replies(&mut self, engine: &mut Engine) {
+        self.persistence.borrow_mut().write_log(engine);
+        engine.effects.discard_committed();
+        self.connections.send_replies(engine);
+    }
+
+    fn stop_if_asked(&mut self, engine: &mut Engine) {
+        let Some(options) = self.stop_request.map(|request| request.options(&engine.config)) else {
+            return;
+        };
+        let mut persistence = self.persistence.borrow_mut();
+        if !engine.is_stopping
+            && (engine.busy.is_none() || persistence.can_stop_while_busy(engine, options))
+        {
+            self.stop_request = None;
+            // A failure is logged, and the server goes on.
+            let _ = persistence.shut_down(engine, options);
+        }
     }
 
     fn serve_requests(&mut self, engine: &mut Engine, timeout: Option<Duration>) {
@@ -77,7 +110,9 @@ impl EventLoop {
             match token {
                 Token::Connection(index) => self.connections.mark_ready(ClientKey(index)),
                 Token::Listener => may_accept = true,
-                Token::Notice => engine.is_stopping |= self.stopper.take_request(),
+                Token::Notice => {
+                    self.stop_request = self.stop_request.max(self.stopper.take_request())
+                }
             }
         }
         if may_accept {
@@ -99,10 +134,12 @@ impl EventLoop {
 impl Host for EventLoop {
     fn serve_while_busy(&mut self, engine: &mut Engine) {
         self.serve_requests(engine, Some(Duration::ZERO));
-        self.connections.send_replies(engine);
+        self.send_replies(engine);
+        self.stop_if_asked(engine);
     }
 
     fn reconfigure(&mut self, config: &mut Config) -> Result<(), (&'static str, String)> {
+        self.persistence.borrow_mut().reconfigure(config)?;
         self.listeners.reconfigure(&self.poller, config)
     }
 }

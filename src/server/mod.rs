@@ -4,23 +4,21 @@ mod buffer_pool;
 mod connections;
 mod event_loop;
 mod listeners;
+mod stopper;
 
 use std::{
     io,
     net::SocketAddr,
     rc::Rc,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-        mpsc,
-    },
-    task::Waker,
+    sync::mpsc,
     thread::{self, JoinHandle},
 };
 
 use event_loop::EventLoop;
+use stopper::StopRequest;
+pub use stopper::Stopper;
 
-use crate::{commands, config::Config, engine::Engine, scripting::Scripting};
+use crate::{commands, config::Config, engine::Engine, persistence, scripting::Scripting};
 
 /// Scripts nest deeply before Lua stops them. Only the pages that are used take memory.
 const STACK_SIZE: usize = 32 << 20;
@@ -33,8 +31,17 @@ pub struct Server {
 }
 
 impl Server {
-    /// Starts a server on a thread of its own, and returns once it listens.
+    /// Starts a server on a thread of its own, and returns once it has loaded its data.
     pub fn start(config: Config) -> io::Result<Self> {
+        Self::start_with(config, |_| Ok(()))
+    }
+
+    /// Like [`Self::start`], but first hands out a way to stop the server while it is loading.
+    pub fn start_with(
+        mut config: Config,
+        before_loading: impl FnOnce(Stopper) -> io::Result<()> + Send + 'static,
+    ) -> io::Result<Self> {
+        let uses_files = config.settle_persistence();
         let (started, has_started) = mpsc::channel();
         let thread = thread::Builder::new().name("cinnabar".into()).stack_size(STACK_SIZE).spawn(
             move || {
@@ -42,6 +49,10 @@ impl Server {
                     Engine::new(config, commands::table(), Rc::new(Scripting::default()));
                 engine.set_up_access()?;
                 let mut event_loop = EventLoop::new(&mut engine)?;
+                before_loading(event_loop.stopper())?;
+                if uses_files {
+                    persistence::restore(&mut engine, &mut event_loop)?;
+                }
                 let _ = started.send((event_loop.address(), event_loop.stopper()));
                 event_loop.run(&mut engine)
             },
@@ -72,7 +83,7 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        self.stopper.stop();
+        self.stopper.send(StopRequest::Abandon);
         if let Some(Err(error)) = self.thread.take().map(join) {
             tracing::error!("{error}");
         }
@@ -81,23 +92,4 @@ impl Drop for Server {
 
 fn join(thread: JoinHandle<io::Result<()>>) -> io::Result<()> {
     thread.join().unwrap_or_else(|_| Err(io::Error::other("the command thread panicked")))
-}
-
-/// Asks a [`Server`] to stop, as SIGTERM does.
-#[derive(Clone)]
-pub struct Stopper {
-    is_requested: Arc<AtomicBool>,
-    waker: Waker,
-}
-
-impl Stopper {
-    /// Returns without waiting for the server.
-    pub fn stop(&self) {
-        self.is_requested.store(true, Ordering::Release);
-        self.waker.wake_by_ref();
-    }
-
-    fn take_request(&self) -> bool {
-        self.is_requested.swap(false, Ordering::AcqRel)
-    }
 }

@@ -82,6 +82,15 @@ impl fmt::Display for Quoted<'_> {
     }
 }
 
+/// A word as [`split_words`] reads it back, bare if it can be.
+pub fn quote_if_needed(word: &[u8]) -> String {
+    let is_plain = |byte: &u8| byte.is_ascii_graphic() && !b"\"'\\".contains(byte);
+    match !word.is_empty() && word.iter().all(is_plain) {
+        true => String::from_utf8_lossy(word).into(),
+        false => Quoted(word).to_string(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -34,8 +34,8 @@ fn serve() -> Result<(), Box<dyn Error>> {
     service::allow_connections(&settings);
     tracing::info!("Cinnabar {} is starting", env!("CARGO_PKG_VERSION"));
     let signals = signals::catch()?;
-    let server = Server::start(config)?;
-    signals.forward_to(server.stopper())?;
+    let server =
+        Server::start_with(config.durable_by_default(), |stopper| signals.forward_to(stopper))?;
     let _announcement = service::announce(&settings);
     Ok(server.wait()?)
 }

@@ -32,7 +32,7 @@ impl Signals {
                 for (name, signal) in &mut self.signals {
                     while let Poll::Ready(Some(())) = signal.poll_recv(context) {
                         tracing::warn!("Received {name}, shutting down");
-                        stopper.stop();
+                        if *name == "SIGINT" { stopper.interrupt() } else { stopper.stop() }
                     }
                 }
                 Poll::<()>::Pending

@@ -3,8 +3,17 @@
 pub mod digest;
 mod dump;
 mod migrate;
+pub mod save;
+mod sync;
 
 use super::prelude::*;
 
-pub const FAMILIES: &[&Family] =
-    &[&dump::KEYS, &dump::FOR_CLUSTERS, &dump::FUNCTIONS, &migrate::FAMILY];
+pub const FAMILIES: &[&Family] = &[
+    &dump::KEYS,
+    &dump::FOR_CLUSTERS,
+    &dump::FUNCTIONS,
+    &migrate::FAMILY,
+    &save::FAMILY,
+    &save::WAITING,
+    &sync::FAMILY,
+];

@@ -1,6 +1,6 @@
 //! Commands on whole databases.
 
-use crate::commands::prelude::*;
+use crate::{commands::prelude::*, persistence::Persistence};
 
 const EVERY_SHARD: &[&str] = &["request_policy:all_shards", "response_policy:all_succeeded"];
 
@@ -54,7 +54,9 @@ fn flushdb(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
 }
 
 fn flushall(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
-    flush(0..ctx.config().databases, ctx, args, reply)
+    flush(0..ctx.config().databases, ctx, args, reply)?;
+    Persistence::of(ctx.engine).borrow_mut().save_after_flush(ctx.engine);
+    Ok(())
 }
 
 fn flush(

@@ -1,7 +1,11 @@
 //! DEBUG: tools for tests, behind `enable-debug-command`.
 
 use super::debug_tools as tools;
-use crate::commands::{common::help, persistence::digest, prelude::*};
+use crate::commands::{
+    common::help,
+    persistence::{digest, save},
+    prelude::*,
+};
 
 pub const FAMILY: Family = Family {
     group: "server",
@@ -31,6 +35,13 @@ const SUBCOMMANDS: &[(&str, &str, &str, Handler)] = &[
         tools::set_active_expire,
     ),
     ("sleep", "seconds", "Stops the whole server for a while.", tools::sleep),
+    ("loadaof", "", "Replaces the data with what the append log holds.", save::debug_loadaof),
+    (
+        "reload",
+        "[MERGE] [NOFLUSH] [NOSAVE]",
+        "Saves the dump, and replaces the data with what it holds.",
+        save::debug_reload,
+    ),
     ("help", "", "Lists the subcommands.", list),
 ];
 

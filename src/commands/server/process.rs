@@ -2,7 +2,9 @@
 
 use crate::{
     commands::prelude::*,
+    config::ShutdownOptions,
     engine::{Closing, Origin},
+    persistence::Persistence,
 };
 
 pub const FAMILY: Family = Family {
@@ -50,14 +52,18 @@ fn shutdown(ctx: &mut Context, args: &mut Args, _: &mut Reply) -> Result {
     if has("ABORT") {
         return Err(Error::new("ERR No shutdown in progress."));
     }
-    if let Some(busy) = ctx.engine.busy.as_ref().filter(|_| !has("NOSAVE")) {
+    let may_interrupt = has("NOSAVE") || ctx.engine.durability.is_loading;
+    if let Some(busy) = ctx.engine.busy.as_ref().filter(|_| !may_interrupt) {
         return Err(busy.clone());
     }
-    if has("SAVE") {
-        return Err(Error::new("ERR Cinnabar cannot save its data"));
-    }
     tracing::warn!("A client asked for shutdown");
-    ctx.engine.is_stopping = true;
+    let options = ShutdownOptions {
+        saves: (has("SAVE") || has("NOSAVE")).then_some(has("SAVE")),
+        is_immediate: has("NOW"),
+        is_forced: has("FORCE"),
+    };
+    let outcome = Persistence::of(ctx.engine).borrow_mut().shut_down(ctx.engine, options);
+    outcome.map_err(|_| Error::new("ERR Errors trying to SHUTDOWN. Check logs."))?;
     ctx.engine.close_client(ctx.client, Closing::AfterReply);
     Ok(())
 }

@@ -10,6 +10,7 @@ use crate::{
     commands::prelude::*,
     config::Port,
     engine::{Engine, REDIS_VERSION, system},
+    persistence::Persistence,
 };
 
 pub const FAMILY: Family = Family {
@@ -102,11 +103,7 @@ fn clients(engine: &Engine, lines: &mut Lines) {
 }
 
 fn persistence(engine: &Engine, lines: &mut Lines) {
-    lines.add("loading", 0);
-    lines.add("rdb_changes_since_last_save", engine.keyspace.state.change_count);
-    lines.add("rdb_bgsave_in_progress", 0);
-    lines.add("aof_enabled", 0);
-    lines.add("aof_rewrite_in_progress", 0);
+    Persistence::of(engine).borrow().describe(engine, |name, value| lines.add(name, value));
 }
 
 fn stats(engine: &Engine, lines: &mut Lines) {

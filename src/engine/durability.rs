@@ -1,0 +1,158 @@
+//! What persistence asks of the dispatch path: which requests are refused or must wait, and which
+//! replies may leave only once the log has their writes.
+
+use std::ops::Range;
+
+use super::{
+    ClientKey, Engine, Unblock,
+    command::{KeyFlag, Write},
+    command_table::Listed,
+};
+use crate::resp::{Error, Mark, Reply, Result};
+
+#[derive(Default)]
+pub struct Durability {
+    /// What writes are refused with, while the disk fails.
+    pub refusal: Option<Error>,
+    /// Clients are let in from inside a load.
+    pub is_loading: bool,
+    /// How much of the stream of effects a power cut would spare, if there is a whole log.
+    pub synced_offset: Option<u64>,
+    /// The replies to writes that the log does not have yet.
+    unlogged: Vec<(ClientKey, Range<Mark>)>,
+    sync_waiters: Vec<ClientKey>,
+    walk_waiters: Vec<ClientKey>,
+}
+
+/// What a client has said with REPLCONF of the snapshot that it will ask for.
+#[derive(Clone, Copy, Default)]
+pub struct SyncWishes {
+    /// The file may end with a delimiter, rather than start with its length.
+    pub takes_delimiter: bool,
+    pub omits_keys: bool,
+    pub omits_functions: bool,
+}
+
+impl Engine {
+    /// Refuses a write while the disk fails.
+    #[inline]
+    pub(super) fn check_disk(&self, key: ClientKey, command: Listed) -> Result {
+        let Some(refusal) = &self.durability.refusal else { return Ok(()) };
+        let queued = self.clients[key].transaction.as_ref().filter(|_| command.name == "exec");
+        let writes = command.has(Write) || queued.is_some_and(|queued| queued.has_any(&[Write]));
+        if writes { Err(refusal.clone()) } else { Ok(()) }
+    }
+
+    /// Makes one client wait for the snapshot walk, where running its request would make all wait.
+    pub(super) fn postpone_for_walk(
+        &mut self,
+        key: ClientKey,
+        command: Listed,
+        words: &[&[u8]],
+    ) -> bool {
+        let (client, keyspace) = (&mut self.clients[key], &mut self.keyspace);
+        let mut must_wait = |command: Listed, words: &[&[u8]]| {
+            command.find_keys(words).iter().flatten().any(|used| {
+                let is_write = used.flags & KeyFlag::bits(&[KeyFlag::Ro]) == 0;
+                keyspace.must_wait_for_walk(client.db, words[used.position], is_write)
+            })
+        };
+        client.is_postponed = match &client.transaction {
+            None => must_wait(command, words),
+            Some(queued) if command.name == "exec" => {
+                queued.requests.iter().any(|(command, words)| must_wait(*command, &words.words()))
+            }
+            Some(_) => false,
+        };
+        if client.is_postponed {
+            self.durability.walk_waiters.push(key);
+        }
+        client.is_postponed
+    }
+
+    /// Lets the clients that wait for the walk try again.
+    pub fn resume_walk_waiters(&mut self) {
+        for key in std::mem::take(&mut self.durability.walk_waiters) {
+            self.resume_postponed(key);
+        }
+    }
+
+    /// Runs no more of a client's requests, and leaves its connection open.
+    pub fn stop_serving(&mut self, key: ClientKey) {
+        self.clients[key].is_postponed = true;
+    }
+
+    /// A request of this client has just had effects, and this reply.
+    #[inline]
+    pub(super) fn note_write(&mut self, key: ClientKey, reply: Range<Mark>) {
+        let client = &mut self.clients[key];
+        client.write_offset = self.effects.offset();
+        if client.reply_mode == super::ReplyMode::On {
+            self.durability.unlogged.push((key, reply));
+        }
+    }
+
+    /// The log has every write so far, or there is no log.
+    pub fn acknowledge_writes(&mut self) {
+        self.durability.unlogged.clear();
+    }
+
+    /// Puts an error in the place of each reply to a write that the log does not have.
+    pub fn withhold_acknowledgements(&mut self, error: &Error) {
+        // The output of a client in mid-command is out of reach, and is not about to be sent.
+        let is_idle = |(key, _): &mut (ClientKey, _)| !self.clients[*key].is_running;
+        let replies: Vec<_> = self.durability.unlogged.extract_if(.., is_idle).collect();
+        for (key, reply) in replies.into_iter().rev() {
+            self.stats.count_error(error);
+            self.clients[key].output.replace_with_error(reply, error);
+        }
+    }
+
+    /// Whether a power cut would spare all that this client has written.
+    pub fn has_synced(&self, key: ClientKey) -> bool {
+        self.durability.synced_offset.is_some_and(|synced| synced >= self.clients[key].write_offset)
+    }
+
+    /// WAITAOF's reply: whether this server has synced the client's writes, and how many replicas.
+    pub fn reply_with_syncs(has_synced: bool, reply: &mut Reply) {
+        reply.array(2);
+        reply.integer(has_synced);
+        reply.integer(0);
+    }
+
+    /// Ends the wait of a blocked client once its writes are synced.
+    pub fn unblock_when_synced(&mut self, key: ClientKey) {
+        self.durability.sync_waiters.push(key);
+    }
+
+    pub(super) fn forget_sync_waiter(&mut self, key: ClientKey) {
+        self.durability.sync_waiters.retain(|waiter| *waiter != key);
+    }
+
+    pub fn has_sync_waiters(&self) -> bool {
+        !self.durability.sync_waiters.is_empty()
+    }
+
+    pub fn set_synced_offset(&mut self, offset: Option<u64>) {
+        if std::mem::replace(&mut self.durability.synced_offset, offset) == offset
+            && self.config.appendonly
+        {
+            return;
+        }
+        for key in std::mem::take(&mut self.durability.sync_waiters) {
+            if !self.config.appendonly {
+                self.unblock(key, Unblock::Error(Error::NO_LOG_TO_WAIT_FOR));
+            } else if self.has_synced(key) {
+                self.unblock(key, Unblock::Timeout);
+            } else {
+                self.durability.sync_waiters.push(key);
+            }
+        }
+    }
+}
+
+impl Error {
+    pub const NO_LOG_TO_WAIT_FOR: Self =
+        Self::new("ERR WAITAOF cannot be used when numlocal is set but appendonly is disabled.");
+    pub const LOADING: Self = Self::new("LOADING Redis is loading the dataset in memory");
+}

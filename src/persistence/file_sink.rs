@@ -1,0 +1,110 @@
+//! Writes a snapshot to a file, on a thread of its own.
+
+use std::{
+    io,
+    path::PathBuf,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+        mpsc,
+    },
+    task::Waker,
+};
+
+use bytes::Bytes;
+
+use super::{files::Draft, snapshot::Sink, task::Task};
+use crate::engine::Engine;
+
+/// Syncing as it goes keeps the dirty pages few, and with them the wait of the log's own syncs.
+const SYNC_SIZE: usize = 32 << 20;
+
+#[derive(Default)]
+struct Shared {
+    backlog_size: AtomicUsize,
+    has_ended: AtomicBool,
+}
+
+pub struct FileSink {
+    /// `None` says that the file is complete.
+    chunks: mpsc::Sender<Option<Bytes>>,
+    shared: Arc<Shared>,
+}
+
+/// The thread behind a [`FileSink`].
+pub struct FileWriter<T> {
+    pub task: Task<T>,
+    chunks: mpsc::Sender<Option<Bytes>>,
+    shared: Arc<Shared>,
+}
+
+impl<T: Send + 'static> FileWriter<T> {
+    /// `commit` is called on the writing thread, with the complete file.
+    pub fn spawn(
+        target: PathBuf,
+        waker: &Waker,
+        commit: impl FnOnce(Draft) -> io::Result<T> + Send + 'static,
+    ) -> (Self, FileSink) {
+        let ((sender, chunks), shared) = (mpsc::channel(), Arc::<Shared>::default());
+        let (own_shared, own_waker) = (Arc::clone(&shared), waker.clone());
+        let task = Task::spawn("snapshot", waker, move || {
+            let written = write_chunks(target, &chunks, &own_shared, &own_waker);
+            own_shared.has_ended.store(true, Relaxed);
+            commit(written?)
+        });
+        let sink = FileSink { chunks: sender.clone(), shared: Arc::clone(&shared) };
+        (Self { task, chunks: sender, shared }, sink)
+    }
+
+    /// Gives up on the file, unless it is being committed already.
+    pub fn cancel(&self) {
+        self.shared.has_ended.store(true, Relaxed);
+        // The thread may be waiting for a chunk.
+        let _ = self.chunks.send(Some(Bytes::new()));
+    }
+}
+
+fn write_chunks(
+    target: PathBuf,
+    chunks: &mpsc::Receiver<Option<Bytes>>,
+    shared: &Shared,
+    waker: &Waker,
+) -> io::Result<Draft> {
+    let (mut draft, mut unsynced_size) = (Draft::create(&target)?, 0);
+    for chunk in chunks.iter().take_while(|_| !shared.has_ended.load(Relaxed)) {
+        let Some(chunk) = chunk else { return Ok(draft) };
+        draft.write(&chunk)?;
+        unsynced_size += chunk.len();
+        if unsynced_size >= SYNC_SIZE {
+            draft.sync()?;
+            unsynced_size = 0;
+        }
+        if shared.backlog_size.fetch_sub(chunk.len(), Relaxed) == chunk.len() {
+            waker.wake_by_ref();
+        }
+    }
+    Err(io::Error::new(io::ErrorKind::Interrupted, "it was cancelled"))
+}
+
+impl Sink for FileSink {
+    fn write(&mut self, _: &mut Engine, chunk: Bytes) {
+        self.shared.backlog_size.fetch_add(chunk.len(), Relaxed);
+        if self.chunks.send(Some(chunk)).is_err() {
+            self.shared.has_ended.store(true, Relaxed);
+        }
+    }
+
+    fn backlog_size(&mut self, _: &mut Engine) -> Option<usize> {
+        (!self.shared.has_ended.load(Relaxed)).then(|| self.shared.backlog_size.load(Relaxed))
+    }
+
+    fn is_file(&self) -> bool {
+        true
+    }
+
+    fn end(self: Box<Self>, _: &mut Engine, is_complete: bool) {
+        if is_complete {
+            let _ = self.chunks.send(None);
+        }
+    }
+}

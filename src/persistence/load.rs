@@ -1,0 +1,206 @@
+//! Loads data while clients are answered with LOADING.
+
+use std::{
+    fs::File,
+    io::{self, BufRead, BufReader},
+    path::Path,
+    time::{Duration, Instant},
+};
+
+use super::{Persistence, files::At};
+use crate::{
+    engine::{Engine, Host, LoadPolicy},
+    keyspace::{Entry, ExpiryMode},
+    rdb::{KeyInfo, Limits, Loaded, Reader, Record},
+    resp::Error,
+    text::Quoted,
+};
+
+pub const READ_LEN: usize = 256 * 1024;
+const BATCH_LEN: usize = 32;
+const SERVE_PERIOD: Duration = Duration::from_millis(4);
+const REPORT_PERIOD: Duration = Duration::from_secs(2);
+
+#[derive(Default)]
+pub struct Status {
+    /// Present while a load runs.
+    pub progress: Option<Progress>,
+    pub key_count: u64,
+    pub expired_key_count: u64,
+}
+
+#[derive(Clone, Copy)]
+pub struct Progress {
+    pub started: Instant,
+    pub size: u64,
+    pub total_size: u64,
+}
+
+impl Progress {
+    pub fn percentage(&self) -> f64 {
+        100.0 * self.size as f64 / self.total_size.max(1) as f64
+    }
+}
+
+impl Persistence {
+    pub fn is_loading(&self) -> bool {
+        self.load.progress.is_some()
+    }
+}
+
+/// While it lives nothing expires, and nothing counts as a change or is logged.
+pub struct Loader<'a> {
+    pub engine: &'a mut Engine,
+    pub host: &'a mut dyn Host,
+    /// Leave out the keys that have expired. No log may go on from such a load, since it would
+    /// never learn that they went.
+    pub drops_expired: bool,
+    /// A key that is there already is replaced. Otherwise it is an error.
+    pub replaces: bool,
+    /// The size of the files that are done.
+    pub finished_size: u64,
+    progress: Progress,
+    served: Instant,
+    reported: Instant,
+    status: Status,
+    outer: (ExpiryMode, bool, u64),
+}
+
+impl<'a> Loader<'a> {
+    pub fn new(engine: &'a mut Engine, host: &'a mut dyn Host, total_size: u64) -> Self {
+        let now = Instant::now();
+        let progress = Progress { started: now, size: 0, total_size };
+        Persistence::of(engine).borrow_mut().load.progress = Some(progress);
+        let outer = (
+            std::mem::replace(&mut engine.keyspace.state.expiry_mode, ExpiryMode::Ignore),
+            std::mem::take(&mut engine.effects.is_wanted),
+            engine.keyspace.state.change_count,
+        );
+        Self {
+            engine,
+            host,
+            drops_expired: false,
+            replaces: false,
+            finished_size: 0,
+            progress,
+            served: now,
+            reported: now,
+            status: Status::default(),
+            outer,
+        }
+    }
+
+    /// Serves the clients now and then. Fails if the server is to stop.
+    pub fn reach(&mut self, offset: u64) -> io::Result<()> {
+        if self.served.elapsed() < SERVE_PERIOD {
+            return Ok(());
+        }
+        self.progress.size = self.finished_size + offset;
+        Persistence::of(self.engine).borrow_mut().load.progress = Some(self.progress);
+        if self.reported.elapsed() >= REPORT_PERIOD {
+            tracing::info!("Loading: {:.0}% done", self.progress.percentage());
+            self.reported = Instant::now();
+        }
+        (self.engine.busy, self.engine.durability.is_loading) = (Some(Error::LOADING), true);
+        self.host.serve_while_busy(self.engine);
+        (self.engine.busy, self.engine.durability.is_loading) = (None, false);
+        // A pause may have come or gone.
+        let mode =
+            std::mem::replace(&mut self.engine.keyspace.state.expiry_mode, ExpiryMode::Ignore);
+        if mode != ExpiryMode::Ignore {
+            self.outer.0 = mode;
+        }
+        self.served = Instant::now();
+        match self.engine.is_stopping {
+            true => Err(io::Error::new(io::ErrorKind::Interrupted, "the server is stopping")),
+            false => Ok(()),
+        }
+    }
+
+    pub fn load_dump(&mut self, path: &Path) -> io::Result<()> {
+        let input = BufReader::with_capacity(READ_LEN, File::open(path).at(path)?);
+        self.load_rdb(input).at(path)?;
+        let (count, seconds) = (self.status.key_count, self.elapsed().as_secs_f64());
+        tracing::info!("Loaded {count} keys from {} in {seconds:.3} seconds", path.display());
+        Ok(())
+    }
+
+    /// Returns the size of the RDB data, and leaves `input` just after it.
+    pub fn load_rdb(&mut self, input: impl BufRead) -> io::Result<u64> {
+        let limits = Limits::from(&self.engine.config);
+        let mut reader = Reader::new(input, limits).map_err(io::Error::other)?;
+        let (mut db, mut batch, mut batch_offset) = (0, Vec::with_capacity(BATCH_LEN), 0);
+        while let Some(record) = reader.next_record().map_err(io::Error::other)? {
+            match record {
+                Record::Key { key, info, value } => {
+                    let is_expired = |deadline_ms| deadline_ms < self.engine.keyspace.state.now_ms;
+                    if self.drops_expired && info.deadline_ms.is_some_and(is_expired) {
+                        self.status.expired_key_count += 1;
+                    } else if !matches!(&value, Loaded::Other(value) if value.is_spent()) {
+                        batch.push((Entry::with_loaded(key, value), info));
+                    }
+                    if batch.len() == BATCH_LEN || reader.offset() > batch_offset + READ_LEN as u64
+                    {
+                        batch_offset = reader.offset();
+                        self.insert(db, &mut batch)?;
+                        self.reach(reader.offset())?;
+                    }
+                }
+                Record::Select(number) => {
+                    self.insert(db, &mut batch)?;
+                    db = self.database(number)?;
+                }
+                // No key takes fewer bytes than that, whatever a damaged file may claim.
+                Record::SizeHint(count) => {
+                    self.engine
+                        .keyspace
+                        .reserve(db, count.min(self.progress.total_size / 4) as usize);
+                }
+                Record::Function(source) => {
+                    let loaded = self.engine.scripts.load_libraries(&[source], LoadPolicy::Replace);
+                    loaded.map_err(|error| {
+                        io::Error::other(format!("a function library: {error}"))
+                    })?;
+                }
+                Record::Aux { .. } => {}
+            }
+        }
+        self.insert(db, &mut batch)?;
+        Ok(reader.offset())
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.progress.started.elapsed()
+    }
+
+    fn database(&self, number: u64) -> io::Result<usize> {
+        let count = self.engine.config.databases;
+        usize::try_from(number).ok().filter(|db| *db < count).ok_or_else(|| {
+            io::Error::other(format!("it uses database {number}, but `databases` is {count}"))
+        })
+    }
+
+    fn insert(&mut self, db: usize, batch: &mut Vec<(Entry, KeyInfo)>) -> io::Result<()> {
+        self.status.key_count += batch.len() as u64;
+        self.engine.keyspace.load(db, batch, self.replaces).map_err(|key| {
+            io::Error::other(format!("the key {} is in database {db} twice", Quoted(&key)))
+        })
+    }
+}
+
+impl Drop for Loader<'_> {
+    fn drop(&mut self) {
+        let Engine { keyspace, effects, .. } = self.engine;
+        (keyspace.state.expiry_mode, effects.is_wanted, keyspace.state.change_count) = self.outer;
+        Persistence::of(self.engine).borrow_mut().load = std::mem::take(&mut self.status);
+    }
+}
+
+/// Forgets all keys and functions, before others are loaded.
+pub fn clear(engine: &mut Engine) {
+    let change_count = engine.keyspace.state.change_count;
+    (0..engine.config.databases).for_each(|db| engine.keyspace.flush(db));
+    engine.keyspace.state.change_count = change_count;
+    engine.scripts.flush_libraries();
+    engine.apply_changes();
+}
