@@ -99,6 +99,8 @@ pub struct Engine {
     pub is_stopping: bool,
     /// A write panicked, so the data in memory must not be saved.
     pub is_damaged: bool,
+    /// PFDEBUG SIMD can turn it off, to compare results.
+    pub hyperloglog_uses_simd: bool,
     blocking: blocking::Blocking,
     watchers: transaction::Watchers,
     pause: pause::Pause,
@@ -127,6 +129,7 @@ impl Engine {
             run_id: hex::encode(rand::random::<[u8; 20]>()),
             is_stopping: false,
             is_damaged: false,
+            hyperloglog_uses_simd: true,
             blocking: blocking::Blocking::default(),
             watchers: transaction::Watchers::default(),
             pause: pause::Pause::default(),

@@ -17,6 +17,7 @@ pub mod subsequence;
 pub mod table;
 mod text;
 mod value;
+mod vector;
 
 pub use bloom::Bloom;
 pub use hash::Hash;

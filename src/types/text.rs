@@ -7,7 +7,7 @@ use std::{ops::Deref, sync::Arc};
 
 use bytes::Bytes;
 
-use super::{Data, allocated, prefetch, prefetch_bytes};
+use super::{Data, allocated, bitmap, hyperloglog, prefetch, prefetch_bytes};
 
 /// Buffers double until they are this large, and then grow by an eighth.
 const DOUBLING_LEN_MAX: usize = 1024 * 1024;
@@ -81,12 +81,15 @@ impl Data for Text {
         "raw"
     }
 
+    /// A member is an element of a HyperLogLog or the offset of a bit.
     #[inline]
-    fn prefetch(&self, _member: Option<&[u8]>, step: u8) -> bool {
+    fn prefetch(&self, member: Option<&[u8]>, step: u8) -> bool {
         if step == 0 {
-            prefetch(Arc::as_ptr(&self.0))
-        } else {
-            prefetch_bytes(self)
+            prefetch(Arc::as_ptr(&self.0));
+        } else if !member.is_some_and(|member| {
+            hyperloglog::prefetch_register(self, member) || bitmap::prefetch_bit(self, member)
+        }) {
+            prefetch_bytes(self);
         }
         step == 0
     }
