@@ -2,6 +2,7 @@
 
 mod coverage;
 mod data;
+mod listener;
 mod runner;
 mod template;
 

@@ -3,7 +3,7 @@
 use rand::{RngExt, SeedableRng, rngs::SmallRng, seq::IndexedRandom};
 
 use super::{
-    data,
+    data, listener,
     template::{Vocabulary, draw},
 };
 use crate::support::{Client, Embedded, Leeway, Process, Value, split};
@@ -11,6 +11,7 @@ use crate::support::{Client, Embedded, Leeway, Process, Value, split};
 /// A family's templates. Each command in one may start with any of:
 ///
 /// - `@2`, to use a second connection;
+/// - `@listener`, to use a third, whose reply is all that it has been sent since it was last asked;
 /// - `!exact`, if a mangled form could block, allocate without end or depend on the clock;
 /// - `!multi`, to run inside a transaction, where nothing blocks;
 /// - `~near`, if integers in the reply are clock readings, or a [`Leeway`].
@@ -26,6 +27,7 @@ const LOW_THRESHOLDS: &str = "CONFIG SET hash-max-listpack-entries 4 set-max-lis
                               zset-max-listpack-entries 4 list-max-listpack-size 3";
 const JUNK: &[&str] =
     &["", "x", "-1", "1.5", "nan", " 1", "007", "9223372036854775808", "-9223372036854775808"];
+const LISTENER: usize = 2;
 const RUN_LEN: usize = 2000;
 /// How far apart the two servers' clock readings may be, in any unit.
 const CLOCK_TOLERANCE: i64 = 3000;
@@ -59,7 +61,7 @@ pub fn draw_steps(family: &Family, rng: &mut SmallRng) -> Vec<Step> {
         let leeway = marks.iter().find_map(|mark| Leeway::named(mark)).unwrap_or_default();
         Step {
             words,
-            connection: has("@2").into(),
+            connection: if has("@listener") { LISTENER } else { has("@2").into() },
             leeway,
             is_near: has("~near"),
             in_transaction: has("!multi"),
@@ -73,12 +75,19 @@ pub fn compare(families: &[&Family]) {
     let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
     for seed in (number("SEED", 0u64)..).take(number("RUNS", 8) as usize) {
         let (ours, redis) = (Embedded::start(""), Process::redis("--save ''"));
-        let mut sides = [[ours.client(), ours.client()], [redis.client(), redis.client()]];
+        let mut sides = [[(); 3].map(|()| ours.client()), [(); 3].map(|()| redis.client())];
         for client in sides.iter_mut().flatten() {
             client.call(if seed & 2 == 0 { "HELLO 2" } else { "HELLO 3" });
             if seed & 1 == 1 {
                 client.expect(LOW_THRESHOLDS, "+OK");
             }
+        }
+        // Commands take another path when nobody listens, so only half the runs compare events.
+        let compares_events = seed & 4 != 0;
+        if compares_events {
+            sides
+                .iter_mut()
+                .for_each(|clients| listener::subscribe_to_events(&mut clients[LISTENER]));
         }
         let (mut rng, mut history) = (SmallRng::seed_from_u64(seed), Vec::new());
         for _ in 0..RUN_LEN {
@@ -88,7 +97,15 @@ pub fn compare(families: &[&Family]) {
                 let words =
                     step.words.iter().map(|word| Value::Blob('$', word.clone()).to_string());
                 history.push(words.collect::<Vec<_>>().join(" "));
-                if got != wanted && !(step.is_near && are_near(&got, &wanted)) {
+                let [got, wanted] = match got == wanted || (step.is_near && are_near(&got, &wanted))
+                {
+                    false => [got, wanted],
+                    true if compares_events => {
+                        sides.each_mut().map(|clients| listener::hear(&mut clients[LISTENER], &[]))
+                    }
+                    true => continue,
+                };
+                if got != wanted {
                     let recent = history
                         [history.len().saturating_sub(number("HISTORY", 8) as usize)..]
                         .join("\n");
@@ -111,6 +128,9 @@ pub fn compare(families: &[&Family]) {
 }
 
 fn perform(client: &mut Client, step: &Step) -> Value {
+    if step.connection == LISTENER {
+        return listener::hear(client, &step.words);
+    }
     if !step.in_transaction {
         return client.call_words(&step.words).relaxed(step.leeway);
     }

@@ -1,0 +1,71 @@
+//! How soon expiry is announced, and what very many subscriptions cost.
+
+use std::{
+    thread,
+    time::{Duration, SystemTime},
+};
+
+use crate::{
+    contender::{Contender, Kind},
+    load::Requests,
+};
+
+/// Delay queues wait for this event. The keys are few among many, and nobody touches them.
+pub fn expired_event_delay(kind: Kind) -> String {
+    const KEY_COUNT: usize = 1000;
+    const PATIENCE: Duration = Duration::from_secs(5);
+    let server = Contender::start(kind, "--notify-keyspace-events Ex");
+    server.fill(&Requests::filling("SET key:{n:8} {x16} EX 3600", 500_000));
+    let (mut listener, mut client) = (server.client(), server.client());
+    listener.call("SUBSCRIBE __keyevent@0__:expired");
+    listener.0.get_ref().set_read_timeout(Some(PATIENCE)).unwrap();
+    let now = || SystemTime::UNIX_EPOCH.elapsed().unwrap();
+    let mut delays = Vec::new();
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            for number in 0..KEY_COUNT {
+                let deadline_ms = now().as_millis() + 1000;
+                client.expect(&format!("SET {deadline_ms}:{number} x PXAT {deadline_ms}"), "+OK");
+                thread::sleep(Duration::from_micros(500));
+            }
+        });
+        let started = now();
+        while delays.len() < KEY_COUNT
+            && now() - started < PATIENCE
+            && let Ok(event) = listener.try_read()
+        {
+            let deadline_ms = event.items()[2].text().split(':').next().unwrap().parse().unwrap();
+            delays.push(now().saturating_sub(Duration::from_millis(deadline_ms)));
+        }
+    });
+    delays.sort();
+    match delays.get(KEY_COUNT * 99 / 100) {
+        Some(p99) => format!("p99 delay {p99:.1?}"),
+        None => format!("only {} of {KEY_COUNT} events within {PATIENCE:?}", delays.len()),
+    }
+}
+
+/// Each message matches one of 10,000 patterns.
+pub fn many_patterns(kind: Kind) -> String {
+    let server = Contender::start(kind, "");
+    let mut listener = server.client();
+    (0..10_000).for_each(|number| _ = listener.call(&format!("PSUBSCRIBE room:{number}:*")));
+    publishing_cost(&server, "PUBLISH room:{r10000}:chat {x16}", 5000)
+}
+
+/// The messages are few enough for the sockets' buffers, as nobody reads them.
+pub fn many_subscribers(kind: Kind) -> String {
+    let server = Contender::start(kind, "--maxclients 11000");
+    let mut listeners: Vec<_> = (0..10_000).map(|_| server.client()).collect();
+    listeners.iter_mut().for_each(|listener| _ = listener.call("SUBSCRIBE news"));
+    publishing_cost(&server, "PUBLISH news {x16}", 512)
+}
+
+fn publishing_cost(server: &Contender, template: &str, count: usize) -> String {
+    let requests = Requests::filling(template, count);
+    let cpu_before = server.cpu_time();
+    server.fill(&requests);
+    // The publisher may have had its replies before the last subscriber's turn.
+    server.client().call("PING");
+    format!("{:.2?} a message", (server.cpu_time() - cpu_before) / count as u32)
+}

@@ -1,0 +1,27 @@
+//! A connection that is sent messages, so that its replies cannot be read one to a command.
+
+use crate::support::{Client, Value, encode};
+
+const END: &str = "nothing more was sent";
+
+/// Has the listener hear of every change to a key, in every form.
+pub fn subscribe_to_events(listener: &mut Client) {
+    listener.expect("CONFIG SET notify-keyspace-events AKEmnocSTIV", "+OK");
+    listener.call("PSUBSCRIBE __*");
+}
+
+/// Sends a command, if there are words. Returns all that the listener has been sent since it was
+/// last asked.
+pub fn hear(listener: &mut Client, words: &[Vec<u8>]) -> Value {
+    let command = if words.is_empty() { Vec::new() } else { encode(words) };
+    listener.write(&[command, encode(&["PING", END])].concat());
+    let end = Value::Blob('$', END.into());
+    // A RESP2 subscriber gets the echo inside an array.
+    let is_end = |value: &Value| {
+        *value == end || matches!(value, Value::Many(_, items) if items.last() == Some(&end))
+    };
+    Value::Many(
+        '*',
+        std::iter::repeat_with(|| listener.read()).take_while(|value| !is_end(value)).collect(),
+    )
+}
