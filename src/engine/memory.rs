@@ -64,7 +64,13 @@ impl Client {
     pub fn heap_size(&self) -> usize {
         let transaction_size = self.transaction.as_ref().map_or(0, |transaction| transaction.size);
         let output_size = self.output.capacity().max(self.output.len()) + self.traffic.backlog_size;
-        size_of::<Self>() + self.traffic.input_heap_size + transaction_size + output_size
+        let listening_size = self.subscriptions.as_ref().map_or(0, |names| names.heap_size)
+            + self.tracking.as_ref().map_or(0, |tracker| tracker.heap_size);
+        size_of::<Self>()
+            + self.traffic.input_heap_size
+            + transaction_size
+            + output_size
+            + listening_size
     }
 }
 
@@ -72,7 +78,7 @@ impl Engine {
     pub fn memory_usage(&self) -> Usage {
         Usage {
             keyspace: self.keyspace.heap_size(),
-            clients: self.clients.heap_size(),
+            clients: self.clients.heap_size() + self.tracking.readers.heap_size(),
             scripts: self.scripts.heap_size(),
             effects: self.effects.heap_size(),
         }

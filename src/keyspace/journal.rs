@@ -39,7 +39,7 @@ impl Event {
     pub const EVICTED: Self = Self::new(b'e', "evicted");
     pub const FIELDS_EXPIRED: Self = Self::hash("hexpired");
     pub const KEY_MISS: Self = Self::new(b'm', "keymiss");
-    pub(super) const NEW: Self = Self::new(b'n', "new");
+    pub const NEW: Self = Self::new(b'n', "new");
     pub(super) const OVERWRITTEN: Self = Self::new(b'o', "overwritten");
     pub(super) const TYPE_CHANGED: Self = Self::new(b'c', "type_changed");
     /// A change that WATCH and tracking see, but that publishes no event.

@@ -116,6 +116,14 @@ impl Keyspace {
         self.locate_counted(db, key).map(|slot| &self.databases[db].table[slot])
     }
 
+    /// Like [`Self::inspect`], but a miss is not announced.
+    pub fn inspect_quietly(&mut self, db: usize, key: &[u8]) -> Option<&Entry> {
+        let slot = self.locate(db, self.databases[db].table.hash(key), key);
+        let Counters { hits, misses, .. } = &mut self.state.counters;
+        *if slot.is_some() { hits } else { misses } += 1;
+        slot.map(|slot| &self.databases[db].table[slot])
+    }
+
     /// Looks a key up for the server's own purposes, leaving no trace in the statistics.
     #[inline]
     pub fn peek(&mut self, db: usize, key: &[u8]) -> Option<&Entry> {

@@ -114,18 +114,30 @@ impl<'a> OpenKey<'a> {
         if value.is_spent() {
             self.remove(Event::DEL);
         } else {
-            self.insert(Entry::with_value(self.key, value.into_value()), Expiry::Never, event);
+            self.announce_replacement(T::TYPE_NAME);
+            self.install(Entry::with_value(self.key, value.into_value()), Expiry::Never);
+            self.changed(event, 1);
         }
     }
 
-    /// Replaces whatever the key holds with an entry that is new or was taken from any key.
-    pub fn insert(&mut self, mut entry: Entry, expiry: Expiry, event: Event) {
-        self.announce_replacement(entry.type_name());
+    /// Replaces whatever the key holds with an entry that was copied or restored.
+    pub fn insert(&mut self, entry: Entry, expiry: Expiry, event: Event) {
+        self.announce(Event::NEW);
+        self.adopt(entry, expiry, event);
+    }
+
+    /// Like [`Self::insert`], for an entry that was taken from another key. Redis announces
+    /// [`Event::NEW`] before the entry leaves that key, so the caller must.
+    pub fn adopt(&mut self, mut entry: Entry, expiry: Expiry, event: Event) {
+        let (old_type_name, type_name) = (self.entry().map(Entry::type_name), entry.type_name());
         if entry.key() != self.key {
             entry.rename(self.key);
         }
         self.install(entry, expiry);
         self.changed(event, 1);
+        if let Some(old_type_name) = old_type_name {
+            self.announce_overwriting(old_type_name, type_name);
+        }
     }
 
     /// Does nothing to a missing key.
@@ -212,9 +224,13 @@ impl<'a> OpenKey<'a> {
         if !self.state.journal.is_observed {
             return;
         }
-        let Some(old_type_name) = self.entry().map(Entry::type_name) else {
-            return self.announce(Event::NEW);
-        };
+        match self.entry().map(Entry::type_name) {
+            None => self.announce(Event::NEW),
+            Some(old_type_name) => self.announce_overwriting(old_type_name, type_name),
+        }
+    }
+
+    fn announce_overwriting(&mut self, old_type_name: &str, type_name: &str) {
         self.announce(Event::OVERWRITTEN);
         if old_type_name != type_name {
             self.announce(Event::TYPE_CHANGED);

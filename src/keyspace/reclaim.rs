@@ -24,13 +24,6 @@ pub struct Reclaimer {
     freed_count: Arc<AtomicUsize>,
 }
 
-impl super::State {
-    /// Frees anything of about this size: in the background, if it is large.
-    pub fn dispose(&mut self, heap_size: usize, value: impl Send + 'static) {
-        self.reclaimer.dispose(heap_size, 0, value);
-    }
-}
-
 impl Reclaimer {
     #[inline]
     pub(super) fn dispose_entry(&mut self, entry: Entry) {

@@ -143,9 +143,10 @@ fn relocate(
     (db, new_key): (usize, &[u8]),
     [left, arrived]: [&'static str; 2],
 ) -> bool {
+    ctx.engine.keyspace.open(db, new_key).announce(Event::NEW);
     let Some(entry) = ctx.open(key).take(Event::generic(left)) else { return false };
     let expiry = Expiry::from(entry.deadline_ms());
-    ctx.engine.keyspace.open(db, new_key).insert(entry, expiry, Event::generic(arrived));
+    ctx.engine.keyspace.open(db, new_key).adopt(entry, expiry, Event::generic(arrived));
     true
 }
 

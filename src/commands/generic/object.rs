@@ -48,7 +48,9 @@ const AFTER_A_SWITCH: &[u8] =
     b" Please note that when switching between policies at runtime LRU and LFU data will take some time to adjust.";
 
 fn encoding(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
-    reply.bulk_or_null(ctx.inspect(args.word()?).map(Entry::encoding));
+    reply.bulk_or_null(
+        ctx.engine.keyspace.inspect_quietly(ctx.db, args.word()?).map(Entry::encoding),
+    );
     Ok(())
 }
 
@@ -84,7 +86,7 @@ fn measure(
     figure: fn(&State, &Entry) -> Result<u32>,
 ) -> Result {
     let key = args.word()?;
-    let exists = ctx.inspect(key).is_some();
+    let exists = ctx.engine.keyspace.inspect_quietly(ctx.db, key).is_some();
     let keyspace = &ctx.engine.keyspace;
     match keyspace.databases()[ctx.db].entries().get(key).filter(|_| exists) {
         Some(entry) => reply.integer(figure(&keyspace.state, entry)?),

@@ -130,6 +130,10 @@ fn has_condition(words: &[&[u8]]) -> bool {
 
 fn delex(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     let key = args.word()?;
+    if args.len() == 2 {
+        // Testing a condition counts as reading the key.
+        ctx.entry(key);
+    }
     let mut open = ctx.open(key);
     let is_allowed = match args.rest() {
         [] => true,

@@ -153,17 +153,20 @@ fn store(
         }
         ctx.engine.keyspace.state.counters.expired_keys += 1;
     } else {
-        write(&mut open, value, expiry);
+        write(&mut open, value, expiry, [SET, Event::EXPIRE]);
         log_set(ctx, key, value, expiry);
     }
     Ok(true)
 }
 
+/// With a deadline there are two events, and commands differ in their order.
 #[inline]
-fn write(key: &mut OpenKey, value: &[u8], expiry: Expiry) {
-    key.set_string(value, expiry, SET);
+fn write(key: &mut OpenKey, value: &[u8], expiry: Expiry, [first, second]: [Event; 2]) {
     if let Expiry::At(_) = expiry {
-        key.announce(Event::EXPIRE);
+        key.set_string(value, expiry, first);
+        key.announce(second);
+    } else {
+        key.set_string(value, expiry, SET);
     }
 }
 
@@ -238,7 +241,7 @@ fn store_all(ctx: &mut Context, pairs: &[[&[u8]; 2]], expiry: Expiry, test: Opti
         ctx.for_each_key(
             pairs,
             |[key, _]| key,
-            |ctx, [key, value]| write(&mut ctx.open(key), value, expiry),
+            |ctx, [key, value]| write(&mut ctx.open(key), value, expiry, [Event::EXPIRE, SET]),
         );
     }
     is_allowed

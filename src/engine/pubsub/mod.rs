@@ -44,9 +44,19 @@ pub struct PubSub {
     event_text: Vec<u8>,
 }
 
-/// One client's names, indexed by [`Topic`].
+/// One client's names.
 #[derive(Default)]
-pub struct Subscriptions([DenseSet<Name>; 3]);
+pub struct Subscriptions {
+    by_topic: [DenseSet<Name>; 3],
+    /// As if the client shared none of them.
+    pub heap_size: usize,
+}
+
+/// The name with its two counts, the client's entry for it, and its own entry with one subscriber.
+fn subscription_size(name: &[u8]) -> usize {
+    name.len()
+        + size_of::<([usize; 2], (Name, usize), (Name, DenseSet<ClientKey>), (ClientKey, usize))>()
+}
 
 impl PubSub {
     /// The names that have a subscriber.
@@ -106,25 +116,30 @@ impl Client {
     }
 
     pub fn subscriptions(&self, topic: Topic) -> impl Iterator<Item = &Rc<[u8]>> {
-        self.subscriptions.iter().flat_map(move |names| &names.0[topic as usize])
+        self.subscriptions.iter().flat_map(move |names| &names.by_topic[topic as usize])
     }
 
     pub fn subscription_count(&self, topic: Topic) -> usize {
-        self.subscriptions.as_ref().map_or(0, |names| names.0[topic as usize].len())
+        self.subscriptions.as_ref().map_or(0, |names| names.by_topic[topic as usize].len())
     }
 }
 
 impl Engine {
     pub fn subscribe(&mut self, key: ClientKey, topic: Topic, name: &[u8]) {
         let name = self.pubsub.add(topic, name, key);
-        self.clients[key].subscriptions.get_or_insert_default().0[topic as usize].insert(name);
+        let names = self.clients[key].subscriptions.get_or_insert_default();
+        if names.by_topic[topic as usize].insert(name.clone()) {
+            names.heap_size += subscription_size(&name);
+        }
         self.update_observers();
     }
 
     pub fn unsubscribe(&mut self, key: ClientKey, topic: Topic, name: &[u8]) {
         self.clients[key].subscriptions.take_if(|names| {
-            names.0[topic as usize].swap_remove(name);
-            names.0.iter().all(DenseSet::is_empty)
+            if names.by_topic[topic as usize].swap_remove(name) {
+                names.heap_size -= subscription_size(name);
+            }
+            names.by_topic.iter().all(DenseSet::is_empty)
         });
         self.pubsub.remove(topic, name, key);
         self.update_observers();
@@ -132,7 +147,7 @@ impl Engine {
 
     pub(super) fn unsubscribe_from_all(&mut self, key: ClientKey) {
         let Some(names) = self.clients[key].subscriptions.take() else { return };
-        for (topic, names) in Topic::ALL.into_iter().zip(names.0) {
+        for (topic, names) in Topic::ALL.into_iter().zip(names.by_topic) {
             names.iter().for_each(|name| self.pubsub.remove(topic, name, key));
         }
         self.update_observers();

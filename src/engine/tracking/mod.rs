@@ -34,6 +34,8 @@ pub struct Tracker {
     /// CLIENT CACHING has made an exception of the next command.
     pub has_opted: bool,
     pub prefixes: BTreeSet<Box<[u8]>>,
+    /// The prefixes, here and in the index of all prefixes.
+    pub heap_size: usize,
 }
 
 #[derive(Default)]
@@ -64,7 +66,9 @@ impl Engine {
         self.update_monitoring();
         let tracker = self.clients[key].tracking.get_or_insert_default();
         for prefix in prefixes {
-            tracker.prefixes.insert((*prefix).into());
+            if tracker.prefixes.insert((*prefix).into()) {
+                tracker.heap_size += 2 * (prefix.len() + size_of::<Box<[u8]>>());
+            }
             self.tracking.broadcast.add(prefix, key);
         }
         tracker

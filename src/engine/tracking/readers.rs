@@ -27,6 +27,7 @@ pub struct Readers {
     table: Table<ReadKey>,
     /// Pairs of a key and a reader.
     pub pair_count: usize,
+    key_size: usize,
 }
 
 impl Readers {
@@ -34,9 +35,14 @@ impl Readers {
         self.table.len()
     }
 
+    pub fn heap_size(&self) -> usize {
+        self.table.heap_size() + self.key_size + self.pair_count * size_of::<u64>()
+    }
+
     fn add(&mut self, key: &[u8], id: u64) {
         let hash = self.table.hash(key);
         let slot = self.table.find(hash, key).unwrap_or_else(|| {
+            self.key_size += key.len();
             self.table.insert_new(hash, ReadKey { key: key.into(), reader_ids: SmallVec::new() })
         });
         let ids = &mut self.table[slot].reader_ids;
@@ -88,6 +94,7 @@ impl Engine {
     pub(super) fn invalidate_readers(&mut self, key: &[u8], author: Option<ClientKey>) {
         let Some(read) = self.tracking.readers.table.remove(key) else { return };
         self.tracking.readers.pair_count -= read.reader_ids.len();
+        self.tracking.readers.key_size -= key.len();
         for id in read.reader_ids {
             let Some(reader) = self.clients.key_of(id) else { continue };
             let wants_to_know = self.clients[reader].tracking.as_ref().is_some_and(|tracker| {
@@ -101,8 +108,8 @@ impl Engine {
     }
 
     pub(super) fn forget_readers(&mut self) {
-        let table = std::mem::take(&mut self.tracking.readers).table;
-        self.keyspace.state.dispose(table.heap_size(), table);
+        let readers = std::mem::take(&mut self.tracking.readers);
+        self.keyspace.dispose(readers.heap_size(), 0, readers);
     }
 
     pub(in crate::engine) fn tracks_too_many_keys(&self) -> bool {
