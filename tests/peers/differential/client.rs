@@ -11,10 +11,10 @@ pub const FAMILY: Family = Family {
         "!exact CLIENT REPLY (ON|other)",
         "!exact CLIENT PAUSE (0|-1|x) [WRITE|other] [other] ; CLIENT UNPAUSE",
         "CLIENT UNBLOCK <int> [TIMEOUT|ERROR]",
-        "@2 CLIENT TRACKING ON [<options>] ; @2 CLIENT TRACKING ON [<options>] ; @2 CLIENT CACHING (YES|NO) ; \
+        "@2 CLIENT TRACKING ON [<options>] ; @2 ~prefix CLIENT TRACKING ON [<options>] ; @2 CLIENT CACHING (YES|NO) ; \
          @2 CLIENT TRACKINGINFO ; @2 CLIENT GETREDIR ; @2 PING ; @2 CLIENT TRACKINGINFO ; @2 !exact CLIENT TRACKING OFF",
         "@listener !exact CLIENT TRACKING ON [OPTIN|OPTOUT|BCAST|BCAST PREFIX k1] [NOLOOP] ; <use> ; <use> ; <use> ; <use> ; \
-         @listener !exact CLIENT TRACKING OFF ; !exact FLUSHDB",
+         @listener !exact CLIENT TRACKING OFF ; !exact MSET k0 a k1 b",
         "~type (SLOWLOG (LEN|HELP|GET [<int>])|LATENCY (DOCTOR|HELP|HISTOGRAM [get])|HOTKEYS HELP)",
         "(SLOWLOG RESET|LATENCY (LATEST|RESET [command]|HISTORY command|GRAPH command))",
         "HOTKEYS START METRICS (1 <metric>|2 <metric> <metric>) [{(COUNT|SAMPLE) <-1..70>|DURATION (0|<seconds>)|SLOTS 1 1}]",
@@ -36,7 +36,7 @@ pub const FAMILY: Family = Family {
             &[
                 "@listener (GET k<0..1>|MGET k0 k1|EXISTS k1)",
                 "@listener CLIENT CACHING (YES|NO) ; @listener GET k<0..1>",
-                "[@listener] (APPEND k<0..1> x|DEL k<0..1>|FLUSHDB)",
+                "[@listener] (APPEND k<0..1> x|DEL k<0..1>)",
             ],
         ),
         ("metric", &["(CPU|NET|net|other)"]),

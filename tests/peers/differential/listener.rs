@@ -25,3 +25,13 @@ pub fn hear(listener: &mut Client, words: &[Vec<u8>]) -> Value {
         std::iter::repeat_with(|| listener.read()).take_while(|value| !is_end(value)).collect(),
     )
 }
+
+/// What was heard of the command that got this reply. Redis stops looking keys up at the first of
+/// a wrong type, so the misses of a command that failed do not count.
+pub fn events(listener: &mut Client, reply: &Value) -> Value {
+    let mut events = hear(listener, &[]).items().to_vec();
+    events.retain(|event| {
+        !(reply.to_string().contains("-WRONGTYPE") && event.to_string().contains("keymiss"))
+    });
+    Value::Many('*', events)
+}

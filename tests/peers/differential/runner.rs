@@ -100,9 +100,9 @@ pub fn compare(families: &[&Family]) {
                 let [got, wanted] = match got == wanted || (step.is_near && are_near(&got, &wanted))
                 {
                     false => [got, wanted],
-                    true if compares_events => {
-                        sides.each_mut().map(|clients| listener::hear(&mut clients[LISTENER], &[]))
-                    }
+                    true if compares_events => sides
+                        .each_mut()
+                        .map(|clients| listener::events(&mut clients[LISTENER], &wanted)),
                     true => continue,
                 };
                 if got != wanted {
