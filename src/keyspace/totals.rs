@@ -71,7 +71,7 @@ impl Footprint {
             Value::Hash(hash) => Self::of_data(hash),
             Value::Stream(_) => Self {
                 heap_size: value.heap_size(),
-                stream_version: Some(ValueRef::Other(value).version().0 as u8),
+                stream_version: Some(ValueRef::Other(value).version_bound().0 as u8),
                 ..Self::default()
             },
             other => Self { heap_size: other.heap_size(), ..Self::default() },
@@ -116,7 +116,7 @@ impl Totals {
         }
     }
 
-    /// The oldest version that holds every value. A snapshot states it before it has seen them.
+    /// A version that holds every value, for a snapshot that must state one before it sees them.
     pub fn rdb_version(&self) -> Version {
         let for_streams = self.stream_counts.iter().rposition(|count| *count > 0).unwrap_or(0);
         let for_others =

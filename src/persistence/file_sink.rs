@@ -2,6 +2,7 @@
 
 use std::{
     io,
+    os::unix::fs::FileExt,
     path::PathBuf,
     sync::{
         Arc,
@@ -13,8 +14,15 @@ use std::{
 
 use bytes::Bytes;
 
-use super::{files::Draft, snapshot::Sink, task::Task};
-use crate::engine::Engine;
+use super::{
+    files::Draft,
+    snapshot::{Ending, Sink},
+    task::Task,
+};
+use crate::{
+    engine::Engine,
+    rdb::{self, Version},
+};
 
 /// Syncing as it goes keeps the dirty pages few, and with them the wait of the log's own syncs.
 const SYNC_SIZE: usize = 32 << 20;
@@ -25,16 +33,20 @@ struct Shared {
     has_ended: AtomicBool,
 }
 
+enum Piece {
+    Chunk(Bytes),
+    End(Box<Ending>),
+}
+
 pub struct FileSink {
-    /// `None` says that the file is complete.
-    chunks: mpsc::Sender<Option<Bytes>>,
+    chunks: mpsc::Sender<Piece>,
     shared: Arc<Shared>,
 }
 
 /// The thread behind a [`FileSink`].
 pub struct FileWriter<T> {
     pub task: Task<T>,
-    chunks: mpsc::Sender<Option<Bytes>>,
+    chunks: mpsc::Sender<Piece>,
     shared: Arc<Shared>,
 }
 
@@ -60,19 +72,26 @@ impl<T: Send + 'static> FileWriter<T> {
     pub fn cancel(&self) {
         self.shared.has_ended.store(true, Relaxed);
         // The thread may be waiting for a chunk.
-        let _ = self.chunks.send(Some(Bytes::new()));
+        let _ = self.chunks.send(Piece::Chunk(Bytes::new()));
     }
 }
 
 fn write_chunks(
     target: PathBuf,
-    chunks: &mpsc::Receiver<Option<Bytes>>,
+    chunks: &mpsc::Receiver<Piece>,
     shared: &Shared,
     waker: &Waker,
 ) -> io::Result<Draft> {
     let (mut draft, mut unsynced_size) = (Draft::create(&target)?, 0);
-    for chunk in chunks.iter().take_while(|_| !shared.has_ended.load(Relaxed)) {
-        let Some(chunk) = chunk else { return Ok(draft) };
+    for piece in chunks.iter().take_while(|_| !shared.has_ended.load(Relaxed)) {
+        let chunk = match piece {
+            Piece::Chunk(chunk) => chunk,
+            Piece::End(ending) => {
+                draft.write(&rdb::footer(ending.version, Some(ending.checksum)))?;
+                draft.file.write_all_at(&rdb::header(ending.version), 0)?;
+                return Ok(draft);
+            }
+        };
         draft.write(&chunk)?;
         unsynced_size += chunk.len();
         if unsynced_size >= SYNC_SIZE {
@@ -87,9 +106,13 @@ fn write_chunks(
 }
 
 impl Sink for FileSink {
+    fn begin(&mut self, engine: &mut Engine, version: Version) {
+        self.write(engine, Bytes::copy_from_slice(&rdb::header(version)));
+    }
+
     fn write(&mut self, _: &mut Engine, chunk: Bytes) {
         self.shared.backlog_size.fetch_add(chunk.len(), Relaxed);
-        if self.chunks.send(Some(chunk)).is_err() {
+        if self.chunks.send(Piece::Chunk(chunk)).is_err() {
             self.shared.has_ended.store(true, Relaxed);
         }
     }
@@ -102,9 +125,9 @@ impl Sink for FileSink {
         true
     }
 
-    fn end(self: Box<Self>, _: &mut Engine, is_complete: bool) {
-        if is_complete {
-            let _ = self.chunks.send(None);
+    fn end(self: Box<Self>, _: &mut Engine, ending: Option<Ending>) {
+        if let Some(ending) = ending {
+            let _ = self.chunks.send(Piece::End(ending.into()));
         }
     }
 }

@@ -8,7 +8,7 @@ use bytes::Bytes;
 use crate::{
     engine::{Engine, REDIS_VERSION},
     keyspace::Walk,
-    rdb::{self, Checksum, Encoder, Version},
+    rdb::{Checksum, Encoder, Version},
 };
 
 /// How long the walk runs before clients get their turn.
@@ -20,10 +20,10 @@ const CONGESTED_SIZE: usize = 16 << 20;
 
 /// Where a snapshot goes.
 pub trait Sink {
-    /// Called at the moment that the snapshot shows, before anything is written.
-    fn begin(&mut self, _engine: &mut Engine) {}
+    /// Called at the moment that the snapshot shows, with a version that will hold it.
+    fn begin(&mut self, engine: &mut Engine, version: Version);
 
-    /// Must not wait.
+    /// Takes more of the records that go between header and footer. It must not wait.
     fn write(&mut self, engine: &mut Engine, chunk: Bytes);
 
     /// How much it has yet to pass on, or `None` if it has given up. It wakes the loop when the
@@ -33,8 +33,15 @@ pub trait Sink {
     /// Writers wait for a file if need be. A socket must limit its own backlog.
     fn is_file(&self) -> bool;
 
-    /// The file is complete, or if not `is_complete`, never will be.
-    fn end(self: Box<Self>, engine: &mut Engine, is_complete: bool);
+    /// Without an `ending`, the file will never be complete.
+    fn end(self: Box<Self>, engine: &mut Engine, ending: Option<Ending>);
+}
+
+#[derive(Clone)]
+pub struct Ending {
+    /// The oldest that holds the records, for a sink that can still change its header.
+    pub version: Version,
+    pub checksum: Checksum,
 }
 
 /// What a file holds beside its header.
@@ -50,9 +57,8 @@ impl Contents {
 
 pub struct Snapshot {
     sinks: Vec<Box<dyn Sink>>,
-    version: Version,
+    /// Of the records so far.
     checksum: Checksum,
-    backlog_size: usize,
 }
 
 impl Snapshot {
@@ -79,14 +85,11 @@ impl Snapshot {
         }
         let has_keys = contents.has_keys && engine.keyspace.has_keys();
         let version = if has_keys { engine.keyspace.rdb_version() } else { Version::BASE };
-        let version = version.max(encoder.version());
-
-        sinks.iter_mut().for_each(|sink| sink.begin(engine));
-        let mut snapshot = Self { sinks, version, checksum: Checksum::default(), backlog_size: 0 };
-        snapshot.send(engine, &rdb::header(version));
+        sinks.iter_mut().for_each(|sink| sink.begin(engine, version.max(encoder.version())));
+        let mut snapshot = Self { sinks, checksum: Checksum::default() };
         snapshot.send_records(engine, records);
         if !has_keys {
-            snapshot.finish(engine);
+            snapshot.finish(engine, encoder.version());
             return None;
         }
         engine.keyspace.begin_walk(encoder);
@@ -95,11 +98,10 @@ impl Snapshot {
 
     /// Whether [`Self::advance`] would get anywhere.
     pub fn can_advance(&mut self, engine: &mut Engine) -> bool {
-        let mut holding_size = 0;
-        self.backlog_size = 0;
+        let (mut backlog_size, mut holding_size) = (0, 0);
         self.sinks.retain_mut(|sink| {
             let Some(size) = sink.backlog_size(engine) else { return false };
-            self.backlog_size = self.backlog_size.max(size);
+            backlog_size = backlog_size.max(size);
             holding_size = holding_size.max(if sink.is_file() { size } else { 0 });
             true
         });
@@ -112,7 +114,7 @@ impl Snapshot {
                 engine.resume_walk_waiters();
             }
         }
-        self.backlog_size < BACKLOG_SIZE_MAX
+        backlog_size < BACKLOG_SIZE_MAX
     }
 
     /// Walks for one slice of time. Returns `None` once the file is complete.
@@ -137,7 +139,7 @@ impl Snapshot {
     /// Only the loop can empty their backlogs, so they cannot stay while it stands still.
     pub fn drop_sockets(&mut self, engine: &mut Engine) {
         let sockets = self.sinks.extract_if(.., |sink| !sink.is_file());
-        sockets.for_each(|sink| sink.end(engine, false));
+        sockets.for_each(|sink| sink.end(engine, None));
     }
 
     fn finish_walk(mut self, engine: &mut Engine, mut walk: Walk) {
@@ -145,21 +147,17 @@ impl Snapshot {
             self.send_records(engine, chunk);
         }
         engine.resume_walk_waiters();
-        self.finish(engine);
+        self.finish(engine, walk.version());
     }
 
-    fn finish(mut self, engine: &mut Engine) {
-        self.send(engine, &rdb::footer(self.version, Some(self.checksum.clone())));
-        self.sinks.into_iter().for_each(|sink| sink.end(engine, true));
+    fn finish(self, engine: &mut Engine, version: Version) {
+        let ending = Ending { version, checksum: self.checksum };
+        self.sinks.into_iter().for_each(|sink| sink.end(engine, Some(ending.clone())));
     }
 
     fn send_records(&mut self, engine: &mut Engine, records: Vec<u8>) {
         self.checksum.update(&records);
         let chunk = Bytes::from(records);
         self.sinks.iter_mut().for_each(|sink| sink.write(engine, chunk.clone()));
-    }
-
-    fn send(&mut self, engine: &mut Engine, bytes: &[u8]) {
-        self.sinks.iter_mut().for_each(|sink| sink.write(engine, Bytes::copy_from_slice(bytes)));
     }
 }

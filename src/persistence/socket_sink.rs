@@ -7,8 +7,11 @@
 use bytes::Bytes;
 use rand::RngExt;
 
-use super::snapshot::Sink;
-use crate::engine::{ClientKey, Closing, Engine};
+use super::snapshot::{Ending, Sink};
+use crate::{
+    engine::{ClientKey, Closing, Engine},
+    rdb::{self, Version},
+};
 
 /// A client that reads nothing for so long is dropped, since it holds up the next snapshot.
 const STALL_MS_MAX: i64 = 60_000;
@@ -16,6 +19,7 @@ const STALL_MS_MAX: i64 = 60_000;
 pub struct SocketSink {
     client_id: u64,
     delimiter: String,
+    version: Version,
     /// How much the client had been sent when it was last seen to keep up, and when that was.
     progress: (u64, i64),
 }
@@ -23,7 +27,12 @@ pub struct SocketSink {
 impl SocketSink {
     pub fn new(engine: &mut Engine, client: ClientKey) -> Self {
         let delimiter = hex::encode(engine.rng.random::<[u8; 20]>());
-        Self { client_id: engine.clients[client].id, delimiter, progress: (0, 0) }
+        Self {
+            client_id: engine.clients[client].id,
+            delimiter,
+            version: Version::BASE,
+            progress: (0, 0),
+        }
     }
 
     fn client(&self, engine: &Engine) -> Option<ClientKey> {
@@ -38,9 +47,10 @@ impl SocketSink {
 }
 
 impl Sink for SocketSink {
-    fn begin(&mut self, engine: &mut Engine) {
-        self.progress.1 = engine.clock.now_ms();
+    fn begin(&mut self, engine: &mut Engine, version: Version) {
+        (self.version, self.progress.1) = (version, engine.clock.now_ms());
         self.send(engine, format!("$EOF:{}\r\n", self.delimiter).as_bytes());
+        self.send(engine, &rdb::header(version));
     }
 
     fn write(&mut self, engine: &mut Engine, chunk: Bytes) {
@@ -67,8 +77,10 @@ impl Sink for SocketSink {
         false
     }
 
-    fn end(self: Box<Self>, engine: &mut Engine, is_complete: bool) {
-        if is_complete {
+    fn end(self: Box<Self>, engine: &mut Engine, ending: Option<Ending>) {
+        let is_complete = ending.is_some();
+        if let Some(ending) = ending {
+            self.send(engine, &rdb::footer(self.version, Some(ending.checksum)));
             self.send(engine, self.delimiter.as_bytes());
         }
         if let Some(key) = self.client(engine) {

@@ -65,10 +65,13 @@ pub struct Cursor {
 }
 
 impl ValueRef<'_> {
-    /// The oldest version that can hold the value.
+    /// A version that can hold the value: the oldest, unless it is a stream with groups.
     #[inline]
-    pub fn version(self) -> Version {
-        self.form().1
+    pub fn version_bound(self) -> Version {
+        match self {
+            Self::Other(Value::Stream(stream)) => stream::version_bound(stream),
+            _ => self.form().1,
+        }
     }
 
     #[inline]

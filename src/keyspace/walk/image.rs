@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use crate::{
     keyspace::{Database, Entry, State},
-    rdb::{Cursor, Encoder},
+    rdb::{Cursor, Encoder, Version},
 };
 
 /// Small enough to be still in the cache when it is written.
@@ -80,6 +80,10 @@ impl Image {
 
     pub fn is_wanted(&self) -> bool {
         self.encoder.is_some()
+    }
+
+    pub fn version(&self) -> Version {
+        self.encoder.as_ref().map_or(Version::BASE, Encoder::version)
     }
 
     pub fn discard(&mut self) {

@@ -78,7 +78,7 @@ impl Database {
 }
 
 impl Keyspace {
-    /// The oldest version of RDB that holds every value.
+    /// A version of RDB that holds every value: the oldest, or near it.
     pub fn rdb_version(&self) -> Version {
         let versions = self.databases.iter().map(|database| database.totals.rdb_version());
         versions.max().unwrap_or(Version::BASE)
@@ -190,6 +190,11 @@ impl Walk {
     /// The next piece of the encoded records. A short piece is given only if `is_last`.
     pub fn take_chunk(&mut self, is_last: bool) -> Option<Vec<u8>> {
         self.image.take_chunk(is_last)
+    }
+
+    /// The oldest version of RDB that holds what has been encoded.
+    pub fn version(&self) -> Version {
+        self.image.version()
     }
 
     /// Encoded, and not yet taken.

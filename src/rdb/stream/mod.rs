@@ -14,7 +14,7 @@ mod read;
 mod write;
 
 pub use read::read;
-pub use write::{Progress, form, write};
+pub use write::{Progress, form, version_bound, write};
 
 /// An entry's flags.
 const DELETED: i64 = 1;

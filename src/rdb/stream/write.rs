@@ -11,15 +11,13 @@ use crate::{
 
 pub fn form(Stream { entries, groups, producers }: &Stream) -> (u8, Version) {
     let groups = || groups.iter().map(|(_, group)| group);
-    let has_producers = producers.retention() != Retention::default()
-        || (producers.added_count, producers.duplicate_count) != (0, 0)
-        || producers.iter(0).next().is_some();
+
     let has_counters = entries.added_count != entries.len() as u64
         || entries.max_deleted_id != Id::MIN
         || groups().any(|group| group.read_count != entries.added_count_up_to(group.last_id));
     if groups().any(|group| group.released_count() > 0) {
         (STREAM_5, Version::LATEST)
-    } else if has_producers {
+    } else if is_in_use(producers) {
         (STREAM_4, Version(13))
     } else if groups().flat_map(Group::consumers).any(|it| it.active_ms != Some(it.seen_ms)) {
         (STREAM_3, Version::SHARED)
@@ -28,6 +26,29 @@ pub fn form(Stream { entries, groups, producers }: &Stream) -> (u8, Version) {
     } else {
         (STREAM_1, Version::BASE)
     }
+}
+
+/// At least the version of [`form`], in constant time.
+pub fn version_bound(stream: &Stream) -> Version {
+    const EXAMINED_GROUP_COUNT_MAX: usize = 16;
+    let may_have_released = |(index, (_, group)): (usize, (_, &Group))| {
+        index == EXAMINED_GROUP_COUNT_MAX || group.released_count() > 0
+    };
+    if stream.groups.iter().next().is_none() {
+        form(stream).1
+    } else if stream.groups.iter().enumerate().any(may_have_released) {
+        Version::LATEST
+    } else if is_in_use(&stream.producers) {
+        Version(13)
+    } else {
+        Version::SHARED
+    }
+}
+
+fn is_in_use(producers: &Producers) -> bool {
+    producers.retention() != Retention::default()
+        || (producers.added_count, producers.duplicate_count) != (0, 0)
+        || producers.iter(0).next().is_some()
 }
 
 /// How far a stream has been written: so many whole parts, and the next up to an id.
