@@ -93,6 +93,7 @@ const IGNORED: &[(&str, &str)] = &[
     ("slave-lazy-flush", "no"),
     ("syslog-facility", "local0"),
     ("syslog-ident", "redis"),
+    ("tls-dh-params-file", ""),
     ("vset-force-single-threaded-execution", "no"),
 ];
 
@@ -137,27 +138,12 @@ const UNSUPPORTED: &[(&str, &str)] = &[
     ("slaveof", ""),
     ("socket-mark-id", "0"),
     ("syslog-enabled", "no"),
-    ("tls-auth-clients", "yes"),
-    ("tls-auth-clients-user", "off"),
-    ("tls-ca-cert-dir", ""),
-    ("tls-ca-cert-file", ""),
-    ("tls-cert-file", ""),
-    ("tls-ciphers", ""),
-    ("tls-ciphersuites", ""),
     ("tls-client-cert-file", ""),
     ("tls-client-key-file", ""),
     ("tls-client-key-file-pass", ""),
     ("tls-cluster", "no"),
-    ("tls-dh-params-file", ""),
-    ("tls-key-file", ""),
     ("tls-key-file-pass", ""),
-    ("tls-port", "0"),
-    ("tls-prefer-server-ciphers", "no"),
-    ("tls-protocols", ""),
     ("tls-replication", "no"),
-    ("tls-session-cache-size", "20480"),
-    ("tls-session-cache-timeout", "300"),
-    ("tls-session-caching", "yes"),
 ];
 
 pub fn defaults() -> impl Iterator<Item = (&'static str, &'static str)> {

@@ -19,6 +19,7 @@ pub use bloom::*;
 pub use memory::{EvictionPolicy, Ranking};
 pub use persistence::{ShutdownOptions, SyncPolicy};
 pub use process::{LogThreshold, ProcessSettings};
+pub use rewrite::replace_file;
 pub use source::{ConfigError, lines};
 pub use syntax::words;
 pub use table::{Config, SETTINGS};
@@ -69,6 +70,8 @@ impl Setting {
 /// What a [`Config`] remembers beside the values of its settings.
 #[derive(Clone, Default)]
 struct Given {
+    /// See [`Config::latest_tls_edit`].
+    tls_edits: (u64, &'static str),
     /// The config file, as an absolute path.
     file: Option<std::path::PathBuf>,
     log_threshold: LogThreshold,
@@ -93,6 +96,9 @@ impl Config {
         if let Some(setting) = Setting::find(name) {
             (setting.assign)(self, value.as_ref()).map_err(SetError::Refused)?;
             self.given.fields.insert(setting.field);
+            if setting.field.starts_with("tls_") {
+                self.given.tls_edits = (self.given.tls_edits.0 + 1, setting.field);
+            }
         } else {
             let name = foreign::accept(name, value.as_ref())?;
             self.given.foreign.insert(name, value.as_ref().to_vec());
@@ -103,6 +109,11 @@ impl Config {
     /// Whether a setting, named by its field, was given at all.
     pub(crate) fn is_given(&self, field: &str) -> bool {
         self.given.fields.contains(field)
+    }
+
+    /// How many times a `tls-*` setting was given, and the field of the latest.
+    pub(crate) fn latest_tls_edit(&self) -> (u64, &'static str) {
+        self.given.tls_edits
     }
 
     /// Describes every setting, for `--help`.

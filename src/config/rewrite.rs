@@ -77,11 +77,13 @@ fn render(name: &str, value: &[u8]) -> Vec<String> {
 }
 
 /// A crash leaves the old file or the new one. The permissions stay, since it may hold passwords.
-fn replace_file(path: &Path, text: &[u8]) -> std::io::Result<()> {
+pub fn replace_file(path: &Path, text: &[u8]) -> std::io::Result<()> {
     let directory = path.with_file_name(".");
     let mut file = tempfile::NamedTempFile::new_in(&directory)?;
     file.write_all(text)?;
-    file.as_file().set_permissions(fs::metadata(path)?.permissions())?;
+    if let Ok(old) = fs::metadata(path) {
+        file.as_file().set_permissions(old.permissions())?;
+    }
     file.as_file().sync_all()?;
     file.persist(path)?;
     fs::File::open(directory)?.sync_all()

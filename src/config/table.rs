@@ -134,6 +134,37 @@ settings! {
     /// Who may call DEBUG: `no`, `yes` or `local`.
     enable_debug_command: Audience = AUDIENCES, "no", Fixed;
 
+    // TLS
+
+    /// Port for TLS. `0` turns TLS off, and `auto` takes a free port.
+    tls_port: Port = PortSyntax, "0";
+    /// PEM file of the server's certificate, followed by any intermediate ones.
+    tls_cert_file: Option<PathBuf> = Verbatim, "";
+    /// PEM file of the server's private key.
+    tls_key_file: Option<PathBuf> = Verbatim, "";
+    /// PEM file of the authorities that vouch for clients.
+    tls_ca_cert_file: Option<PathBuf> = Verbatim, "";
+    /// Directory of such authorities, prepared by `openssl rehash`.
+    tls_ca_cert_dir: Option<PathBuf> = Verbatim, "";
+    /// Whether a client must show a certificate: `yes`, `optional` or `no`.
+    tls_auth_clients: ClientCertificates = CLIENT_CERTIFICATES, "yes";
+    /// `CN` logs a client in as the user whom its certificate names; `off` does not.
+    tls_auth_clients_user: bool = OneOf(&[("CN", true), ("off", false)]), "off";
+    /// Versions to offer: `TLSv1.2`, `TLSv1.3`, or by default both.
+    tls_protocols: Vec<String> = WordList, "";
+    /// Ciphers of TLS 1.2, as OpenSSL lists them.
+    tls_ciphers: Vec<u8> = Verbatim, "";
+    /// Ciphers of TLS 1.3, separated by colons.
+    tls_ciphersuites: Vec<u8> = Verbatim, "";
+    /// Choose the cipher by the server's order rather than the client's.
+    tls_prefer_server_ciphers: bool = YesNo, "no";
+    /// Let clients resume sessions, which spares most of a handshake.
+    tls_session_caching: bool = YesNo, "yes";
+    /// Most sessions to remember.
+    tls_session_cache_size: usize = Integer(0, INT_MAX), "20480";
+    /// Seconds for which a session can be resumed.
+    tls_session_cache_timeout: u64 = Integer(0, INT_MAX), "300";
+
     // Process
 
     /// Go on in the background once started.
@@ -152,7 +183,7 @@ settings! {
     /// Directory for the server's files.
     dir: PathBuf = Directory, ".", Protected, Fixed;
     /// Name of the dump.
-    dbfilename: OsString = FileName, "dump.rdb", Fixed;
+    dbfilename: OsString = FileName, "dump.rdb", Protected, Fixed;
     /// Pairs of seconds and changes: the dump is saved once it lags by both. `""` means never.
     save: Vec<SaveRule> = SaveRules, "3600 1 300 100 60 10000";
     /// Refuse writes while there are save rules and the last save has failed.

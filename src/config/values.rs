@@ -149,3 +149,18 @@ impl Syntax<OutputLimits> for OutputLimitsSyntax {
         classes.map(show).join(" ").into()
     }
 }
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum ClientCertificates {
+    Ignored,
+    #[default]
+    Required,
+    /// One that is shown must be valid.
+    Optional,
+}
+
+pub(super) const CLIENT_CERTIFICATES: OneOf<ClientCertificates> = OneOf(&[
+    ("no", ClientCertificates::Ignored),
+    ("yes", ClientCertificates::Required),
+    ("optional", ClientCertificates::Optional),
+]);

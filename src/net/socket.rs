@@ -21,9 +21,15 @@ const TURN_WRITE_SIZE: usize = 1024 * 1024;
 const READ_SIZE_MAX: usize = 1024 * 1024;
 const SLICES_PER_WRITE: usize = 64;
 
-pub trait Stream: AsyncRead + AsyncWrite + Unpin + Send {}
+pub trait Stream: AsyncRead + AsyncWrite + Unpin + Send {
+    /// The common name in the client's verified certificate, once it has sent data.
+    fn certified_name(&self) -> Option<Vec<u8>> {
+        None
+    }
+}
 
-impl<T: AsyncRead + AsyncWrite + Unpin + Send> Stream for T {}
+impl Stream for tokio::net::TcpStream {}
+impl Stream for tokio::net::UnixStream {}
 
 pub struct Socket {
     stream: Box<dyn Stream>,
@@ -31,6 +37,8 @@ pub struct Socket {
     waker: Waker,
     backlog: VecDeque<Bytes>,
     backlog_size: usize,
+    /// The stream has taken bytes that it has not passed on, as TLS does.
+    is_unflushed: bool,
 }
 
 pub struct Received {
@@ -42,7 +50,7 @@ pub struct Received {
 impl Socket {
     pub fn new(stream: Box<dyn Stream>, waker: Waker) -> Self {
         waker.wake_by_ref();
-        Self { stream, waker, backlog: VecDeque::new(), backlog_size: 0 }
+        Self { stream, waker, backlog: VecDeque::new(), backlog_size: 0, is_unflushed: false }
     }
 
     pub fn backlog_size(&self) -> usize {
@@ -53,13 +61,22 @@ impl Socket {
         self.backlog.len()
     }
 
-    /// Appends what has arrived to `buffer`.
-    pub fn receive(&mut self, buffer: &mut Vec<u8>) -> Received {
+    pub fn has_sent_all(&self) -> bool {
+        self.backlog.is_empty() && !self.is_unflushed
+    }
+
+    pub fn certified_name(&self) -> Option<Vec<u8>> {
+        self.stream.certified_name()
+    }
+
+    /// Appends what has arrived to `buffer`, up to `size_max` bytes.
+    pub fn receive(&mut self, buffer: &mut Vec<u8>, size_max: usize) -> Received {
         let (mut context, mut size) = (Context::from_waker(&self.waker), 0);
-        while size < TURN_READ_SIZE {
+        while size < TURN_READ_SIZE.min(size_max) {
+            let limit = READ_SIZE_MAX.min(size_max - size);
             buffer.reserve(READ_SIZE_MIN);
             // After a short read tokio knows the socket is drained, and says so without a system call.
-            match pin!(self.stream.read_buf(&mut bytes::BufMut::limit(&mut *buffer, READ_SIZE_MAX)))
+            match pin!(self.stream.read_buf(&mut bytes::BufMut::limit(&mut *buffer, limit)))
                 .poll(&mut context)
             {
                 Poll::Ready(Ok(0) | Err(_)) => return Received { size, has_ended: true },
@@ -73,6 +90,16 @@ impl Socket {
 
     /// Takes all of `output`, sends what the socket will take, and returns that size.
     pub fn send(&mut self, output: &mut Reply) -> io::Result<usize> {
+        let sent = self.write(output)?;
+        if sent > 0 || self.is_unflushed {
+            let mut context = Context::from_waker(&self.waker);
+            self.is_unflushed = Pin::new(&mut self.stream).poll_flush(&mut context)?.is_pending();
+        }
+        Ok(sent)
+    }
+
+    #[inline]
+    fn write(&mut self, output: &mut Reply) -> io::Result<usize> {
         let mut context = Context::from_waker(&self.waker);
         let mut sent = 0;
         if let Some(bytes) =

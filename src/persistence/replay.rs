@@ -148,7 +148,7 @@ pub fn run(
     words: &[&[u8]],
     reply: &mut Reply,
 ) -> Result {
-    let command = engine.commands.resolve(words)?;
+    let command = engine.commands.resolve_original(words)?;
     let mut context = Context::new(engine, host, client);
     let outcome = context.call_from(Origin::Transaction, command, words, reply);
     context.caller().db = context.db;

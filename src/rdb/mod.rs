@@ -27,6 +27,8 @@ mod source;
 mod stream;
 mod string;
 mod strings;
+#[cfg(test)]
+mod tests;
 mod value;
 mod ziplist;
 

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::buffer_pool::BufferPool;
 use crate::{
-    engine::{ClientKey, Closing, Engine, Peer, Progress},
+    engine::{ClientKey, Closing, Engine, Peer, Progress, acl::STRANGER_BUFFER_SIZE},
     net::{Accepted, Poller, Socket, Token},
     resp::{Error, Inbox},
 };
@@ -23,6 +23,8 @@ struct Connection {
     is_queued: bool,
     /// It has requests left from its last turn, so no more are read for now.
     has_yielded: bool,
+    /// It has not logged in, and its inbox is too full to read more.
+    is_throttled: bool,
     has_ended: bool,
 }
 
@@ -55,6 +57,7 @@ impl Connections {
             inbox: Some(Inbox::default()),
             is_queued: false,
             has_yielded: false,
+            is_throttled: false,
             has_ended: false,
         };
         self.slots.resize_with(self.slots.len().max(key.0 + 1), || None);
@@ -105,11 +108,24 @@ impl Connections {
         if std::mem::take(&mut connection.has_yielded) && !inbox.is_empty() {
             engine.clients.resume(key);
         } else if !connection.has_ended && engine.clients[key].closing.is_none() {
-            if inbox.buffer().capacity() == 0 {
+            let mut room = usize::MAX;
+            if engine.needs_authentication(key) {
+                room = STRANGER_BUFFER_SIZE.saturating_sub(inbox.len());
+            } else if inbox.buffer().capacity() == 0 {
                 *inbox.buffer() = self.buffers.take();
             }
-            let received = connection.socket.receive(inbox.buffer());
+            if room == 0 {
+                connection.is_throttled = true;
+                return Some(());
+            }
+            let received = connection.socket.receive(inbox.buffer(), room);
             connection.has_ended = received.has_ended;
+            if engine.config.tls_auth_clients_user
+                && (engine.clients[key].traffic.read_count == 0 && received.size > 0)
+                && let Some(name) = connection.socket.certified_name()
+            {
+                engine.log_in_by_certificate(key, &name);
+            }
             let client = &mut engine.clients[key];
             if received.size > 0 {
                 client.active_ms = engine.clock.now_ms();
@@ -156,6 +172,11 @@ impl Connections {
         if inbox.is_empty() {
             self.buffers.give(inbox.release_storage());
         }
+        let may_read_again =
+            std::mem::take(&mut connection.is_throttled) && engine.clients[key].is_runnable();
+        let is_stuck = may_read_again
+            && engine.needs_authentication(key)
+            && inbox.len() >= STRANGER_BUFFER_SIZE;
         let client = &mut engine.clients[key];
         (client.traffic.input_len, client.traffic.input_heap_size) =
             (inbox.len(), inbox.heap_size());
@@ -164,11 +185,11 @@ impl Connections {
         connection.inbox = Some(inbox);
         let was_woken_meanwhile =
             std::mem::replace(&mut connection.has_yielded, progress == Progress::Yielded);
-        if queued_size > engine.config.client_query_buffer_limit {
+        if is_stuck || queued_size > engine.config.client_query_buffer_limit {
             tracing::warn!("Client {} closed for exceeding the query buffer limit", client.id);
             engine.stats.input_limit_disconnections += 1;
             engine.close_client(key, Closing::Now);
-        } else if connection.has_yielded || was_woken_meanwhile {
+        } else if connection.has_yielded || was_woken_meanwhile || may_read_again {
             engine.clients.resume(key);
         } else if connection.has_ended {
             engine.close_client(key, Closing::AfterReply);
@@ -202,7 +223,7 @@ impl Connections {
             engine.clients.recount(key);
             let closing = engine.clients[key].closing;
             if closing == Some(Closing::Now)
-                || (closing.is_some() && connection.socket.backlog_size() == 0)
+                || (closing.is_some() && connection.socket.has_sent_all())
             {
                 self.slots[key.0] = None;
                 engine.remove_client(key);

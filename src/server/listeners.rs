@@ -9,18 +9,24 @@ use std::{
 
 use crate::{
     config::{Config, Port},
-    net::{Accepted, Listener, Poller, Token},
+    net::{Accepted, Listener, Poller, Tls, Token},
 };
 
 const ACCEPTS_PER_TURN: usize = 128;
+/// A handshake can take a millisecond, and the other clients wait for it.
+const TLS_ACCEPTS_PER_TURN: usize = 2;
 /// How long to stay away after `accept` fails, as it does when file descriptors run out.
 const RETRY_DELAY: Duration = Duration::from_millis(100);
 
+type Refusal = (&'static str, String);
+
 pub struct Listeners {
-    tcp: Vec<Listener>,
+    plain: Vec<Listener>,
+    secure: Vec<Listener>,
     unix: Option<Listener>,
-    /// The settings that `tcp` was opened with.
-    bound: (Vec<String>, Port),
+    tls: Option<Tls>,
+    /// The settings that are in effect.
+    applied: Config,
     waker: Waker,
     retry_at: Option<Instant>,
 }
@@ -29,48 +35,63 @@ impl Listeners {
     /// With `port auto`, the port that was taken becomes the setting.
     pub fn open(poller: &Poller, config: &mut Config) -> io::Result<Self> {
         let _runtime = poller.enter();
-        let tcp = open_tcp(&config.bind, &mut config.port, config.tcp_backlog)?;
+        let tls = load_tls(config).map_err(io::Error::other)?;
+        let (plain, secure) = open_ports(config)?;
         let open_unix = |path: &std::path::Path| {
             Listener::unix(path, config.unixsocketperm)
                 .map_err(|error| failure(path.display(), error))
         };
         let unix = config.unixsocket.as_deref().map(open_unix).transpose()?;
-        if tcp.is_empty() && unix.is_none() {
+        if plain.is_empty() && secure.is_empty() && unix.is_none() {
             return Err(io::Error::other("the settings give no address to listen on"));
         }
         let waker = poller.waker(Token::Listener);
         waker.wake_by_ref();
-        Ok(Self { tcp, unix, bound: (config.bind.clone(), config.port), waker, retry_at: None })
+        Ok(Self { plain, secure, unix, tls, applied: config.clone(), waker, retry_at: None })
     }
 
-    pub fn reconfigure(
-        &mut self,
-        poller: &Poller,
-        config: &mut Config,
-    ) -> Result<(), (&'static str, String)> {
-        if (&config.bind, config.port) == (&self.bound.0, self.bound.1) {
-            return Ok(());
+    /// Giving any `tls-*` setting, even its old value, reads the certificates again.
+    pub fn reconfigure(&mut self, poller: &Poller, config: &mut Config) -> Result<(), Refusal> {
+        let (edit_count, edited) = config.latest_tls_edit();
+        let refuse = |cause| {
+            tracing::warn!("{cause}");
+            (edited, "Unable to update TLS configuration. Check server logs.".into())
+        };
+        let is_edited = edit_count != self.applied.latest_tls_edit().0;
+        let tls = is_edited.then(|| load_tls(config)).transpose().map_err(refuse)?;
+        let addresses = |config: &Config| (config.bind.clone(), config.port, config.tls_port);
+        if addresses(config) != addresses(&self.applied) {
+            self.rebind(poller, config)?;
         }
+        if let Some(tls) = tls {
+            self.tls = tls;
+        }
+        self.applied = config.clone();
+        Ok(())
+    }
+
+    fn rebind(&mut self, poller: &Poller, config: &mut Config) -> Result<(), Refusal> {
         let _runtime = poller.enter();
         self.waker.wake_by_ref();
         // The new addresses may overlap the old ones.
-        self.tcp.clear();
-        if let Ok(tcp) = open_tcp(&config.bind, &mut config.port, config.tcp_backlog)
-            .inspect_err(|error| tracing::warn!("{error}"))
-        {
-            (self.tcp, self.bound) = (tcp, (config.bind.clone(), config.port));
+        (self.plain, self.secure) = Default::default();
+        if let Ok(opened) = open_ports(config).inspect_err(|error| tracing::warn!("{error}")) {
+            (self.plain, self.secure) = opened;
             return Ok(());
         }
-        self.tcp =
-            open_tcp(&self.bound.0, &mut self.bound.1, config.tcp_backlog).unwrap_or_default();
-        Err(match config.port == self.bound.1 {
-            true => ("bind", "Failed to bind to specified addresses.".into()),
-            false => ("port", "Unable to listen on this port. Check server logs.".into()),
+        (self.plain, self.secure) = open_ports(&mut self.applied).unwrap_or_default();
+        let port_refusal = "Unable to listen on this port. Check server logs.".into();
+        Err(if config.port != self.applied.port {
+            ("port", port_refusal)
+        } else if config.tls_port != self.applied.tls_port {
+            ("tls-port", port_refusal)
+        } else {
+            ("bind", "Failed to bind to specified addresses.".into())
         })
     }
 
     pub fn address(&self) -> Option<SocketAddr> {
-        let mut address = self.tcp.first()?.address()?;
+        let mut address = self.plain.first()?.address()?;
         if address.ip().is_unspecified() {
             address.set_ip(if address.is_ipv4() {
                 Ipv4Addr::LOCALHOST.into()
@@ -87,6 +108,10 @@ impl Listeners {
             tracing::info!("Listening on port {}", address.port());
             tracing::info!("Ready to accept connections tcp");
         }
+        if let Some(address) = self.secure.first().and_then(Listener::address) {
+            tracing::info!("Listening for TLS on port {}", address.port());
+            tracing::info!("Ready to accept connections tls");
+        }
         if self.unix.is_some() {
             tracing::info!("Ready to accept connections unix");
         }
@@ -98,11 +123,18 @@ impl Listeners {
 
     pub fn accept(&mut self, keepalive: Duration, mut accepted: impl FnMut(Accepted)) {
         let was_failing = self.retry_at.take().is_some();
-        for listener in self.tcp.iter().chain(&self.unix) {
-            for count in 1..=ACCEPTS_PER_TURN {
+        let plain = self.plain.iter().chain(&self.unix).map(|listener| (listener, None));
+        let secure =
+            self.tls.iter().flat_map(|tls| self.secure.iter().map(move |it| (it, Some(tls))));
+        for (listener, tls) in plain.chain(secure) {
+            let count_max = if tls.is_some() { TLS_ACCEPTS_PER_TURN } else { ACCEPTS_PER_TURN };
+            for count in 1..=count_max {
                 match listener.poll_accept(&mut Context::from_waker(&self.waker), keepalive) {
                     Poll::Pending => break,
-                    Poll::Ready(Ok(connection)) => accepted(connection),
+                    Poll::Ready(Ok(connection)) => accepted(match tls {
+                        Some(tls) => tls.wrap(connection),
+                        None => connection,
+                    }),
                     Poll::Ready(Err(error)) => {
                         if !was_failing {
                             tracing::warn!("Cannot accept a connection: {error}");
@@ -111,12 +143,22 @@ impl Listeners {
                         break;
                     }
                 }
-                if count == ACCEPTS_PER_TURN {
+                if count == count_max {
                     self.waker.wake_by_ref();
                 }
             }
         }
     }
+}
+
+fn load_tls(config: &Config) -> Result<Option<Tls>, String> {
+    (config.tls_port != Port::Off).then(|| Tls::new(config)).transpose()
+}
+
+/// The listeners of `port`, and those of `tls-port`.
+fn open_ports(config: &mut Config) -> io::Result<(Vec<Listener>, Vec<Listener>)> {
+    let open = |port| open_tcp(&config.bind, port, config.tcp_backlog);
+    Ok((open(&mut config.port)?, open(&mut config.tls_port)?))
 }
 
 fn open_tcp(hosts: &[String], port: &mut Port, backlog: i32) -> io::Result<Vec<Listener>> {

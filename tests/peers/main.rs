@@ -5,6 +5,8 @@ mod support;
 
 mod command_rows;
 mod differential;
+mod dump;
 mod persistence;
 mod record;
+mod tls;
 mod tools;

@@ -5,6 +5,8 @@
 
 mod client;
 mod process;
+pub mod samples;
+pub mod tls;
 pub mod transcript;
 mod value;
 

@@ -101,7 +101,9 @@ fn set(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
             SetError::Refused(cause) => failure(&name.to_lowercase(), &cause),
         })?;
     }
-    ctx.host.reconfigure(&mut config).map_err(|(name, cause)| failure(name, &cause))?;
+    ctx.host
+        .reconfigure(&mut config)
+        .map_err(|(name, cause)| failure(&name.replace('_', "-"), &cause))?;
     ctx.engine.config = config;
     ctx.engine.apply_config();
     reply.ok();
@@ -112,7 +114,7 @@ fn rewrite(ctx: &mut Context, _: &mut Args, reply: &mut Reply) -> Result {
     let path =
         ctx.config().file().ok_or(Error::new("ERR The server is running without a config file"))?;
     ctx.config()
-        .rewrite(path, Vec::new())
+        .rewrite(path, vec![("user", ctx.engine.user_directives())])
         .map_err(|error| format!("ERR Rewriting config file: {error}"))?;
     reply.ok();
     Ok(())

@@ -1,8 +1,7 @@
 //! Users that outlive the process: the ACL file, and the `user` lines of the config file.
 
 use std::{
-    fs,
-    io::{self, Write},
+    fs, io,
     path::{Path, PathBuf},
     rc::Rc,
 };
@@ -71,10 +70,26 @@ impl Engine {
             return Err(Error::joined(&[b"ERR The rules of user '", &user.name, problem]));
         }
         let lines = self.acl.users().flat_map(|user| [user.describe(), b"\n".into()]).flatten();
-        replace_file(&path, &lines.collect::<Vec<_>>()).map_err(|error| {
+        // A link to the file stays a link.
+        let target = fs::canonicalize(&path).unwrap_or(path.clone());
+        config::replace_file(&target, &lines.collect::<Vec<_>>()).map_err(|error| {
             tracing::warn!("Cannot save the users to {}: {error}", path.display());
             Error::new("ERR There was an error trying to save the ACLs. Please check the server logs for more information")
         })
+    }
+
+    /// The `user` lines for CONFIG REWRITE: none if an ACL file holds the users, and none for a
+    /// default user who follows from `requirepass`.
+    pub fn user_directives(&self) -> Vec<String> {
+        let implied = User::default_with_password(&self.config.requirepass).describe();
+        let users = self.acl.users().filter(|_| self.config.aclfile.is_none());
+        let quoted = |line: Vec<u8>| {
+            line.split(|byte| *byte == b' ')
+                .map(crate::text::quote_if_needed)
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
+        users.map(User::describe).filter(|line| *line != implied).map(quoted).collect()
     }
 
     fn acl_path(&self) -> Result<PathBuf> {
@@ -132,18 +147,4 @@ impl Engine {
         self.acl.users = users;
         self.review_clients();
     }
-}
-
-/// A crash leaves either the old contents or the new. The file keeps its permissions.
-fn replace_file(path: &Path, contents: &[u8]) -> io::Result<()> {
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
-    let directory = path.parent().unwrap_or(&path);
-    let mut file = tempfile::NamedTempFile::new_in(directory)?;
-    if let Ok(old) = fs::metadata(&path) {
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.write_all(contents)?;
-    file.as_file().sync_all()?;
-    file.persist(&path)?;
-    fs::File::open(directory)?.sync_all()
 }
