@@ -1,11 +1,10 @@
 //! Making a filter and making it grow, within the memory that there is.
 
-use sysinfo::System;
-
 use super::{CHANGE, family, writer};
 use crate::{
     commands::prelude::*,
     config::{BLOOM_CAPACITIES, BLOOM_EXPANSIONS, parse_error_rate},
+    engine::system::{cgroup_memory_limit, physical_memory_size},
     types::bloom::{Bloom, Filter, Plan, Shape},
 };
 
@@ -82,11 +81,6 @@ pub fn allocate(ctx: &Context, shape: Option<Shape>) -> Option<Filter> {
 pub fn has_memory_for(ctx: &Context, size: u64) -> bool {
     const UNCHECKED_SIZE_MAX: u64 = 1 << 20;
     let needed = || size.saturating_add(ctx.engine.keyspace.heap_size() as u64);
-    size <= UNCHECKED_SIZE_MAX || total_memory().is_none_or(|total| needed() <= total)
-}
-
-fn total_memory() -> Option<u64> {
-    let mut system = System::new().ok()?;
-    system.refresh_memory();
-    Some(system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory))
+    let total = || cgroup_memory_limit().or_else(physical_memory_size);
+    size <= UNCHECKED_SIZE_MAX || total().is_none_or(|total| needed() <= total as u64)
 }

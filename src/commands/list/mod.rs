@@ -16,7 +16,7 @@ const ENDS: &[(&str, End)] = &[("LEFT", End::Front), ("RIGHT", End::Back)];
 
 #[inline]
 fn limit(ctx: &Context) -> Limit {
-    Limit::new(ctx.config().list_max_listpack_size)
+    Limit::of(ctx.config())
 }
 
 #[inline]

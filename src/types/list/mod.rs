@@ -17,6 +17,7 @@ use chain::Chain;
 pub use element::Element;
 
 use super::{Data, prefetch};
+use crate::config::Config;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum End {
@@ -43,6 +44,11 @@ pub struct Limit {
 }
 
 impl Limit {
+    #[inline]
+    pub fn of(config: &Config) -> Self {
+        Self::new(config.list_max_listpack_size)
+    }
+
     /// From the value of `list-max-listpack-size`.
     #[inline]
     pub fn new(setting: i32) -> Self {

@@ -15,7 +15,7 @@ pub const FAMILY: Family = Family {
     ],
     vocabularies: &[("counter", &["<key>", "<key>", "counter"])],
     excused: &[
-        ("pfselftest", "it takes Redis a second; a transcript has it"),
+        ("pfselftest", "it takes Redis a second; a unit test runs it"),
         ("bf.add", NO_BLOOM),
         ("bf.card", NO_BLOOM),
         ("bf.exists", NO_BLOOM),
