@@ -29,6 +29,8 @@ pub enum Leeway {
     Length,
     /// `~prefix`: an error's text after its code.
     ErrorText,
+    /// `~stream`: the times that stream commands report, and the shape of Redis's tree.
+    StreamTimes,
 }
 
 impl Leeway {
@@ -39,6 +41,7 @@ impl Leeway {
             b"~shape" => Self::Contents,
             b"~type" => Self::Length,
             b"~prefix" => Self::ErrorText,
+            b"~stream" => Self::StreamTimes,
             _ => return None,
         })
     }
@@ -89,6 +92,7 @@ impl Value {
                     kind == '%' || !items.iter().any(|item| matches!(item, Self::Many(..)));
                 match leeway {
                     Leeway::Order => items.sort(),
+                    Leeway::StreamTimes => blank_stream_times(&mut items),
                     Leeway::PairOrder if is_flat => items.as_chunks_mut::<2>().0.sort(),
                     _ => {}
                 }
@@ -130,6 +134,21 @@ impl Value {
 
     pub fn is_error(&self) -> bool {
         matches!(self, Self::Line('-', _))
+    }
+}
+
+/// A time is a named field, or comes before the count that ends a pending entry. -1 means none.
+fn blank_stream_times(items: &mut [Value]) {
+    const NAMES: [&str; 5] = ["idle", "inactive", "seen-time", "active-time", "radix-tree-nodes"];
+    for at in 1..items.len() {
+        let is_time = match &items[at - 1..] {
+            [_, _, Value::Line(':', _)] => true,
+            [Value::Blob(_, name), ..] => NAMES.iter().any(|known| known.as_bytes() == name),
+            _ => false,
+        };
+        if is_time && matches!(&items[at], Value::Line(':', time) if time != b"-1") {
+            items[at] = Value::Line(':', Vec::new());
+        }
     }
 }
 

@@ -36,10 +36,21 @@ pub fn read_all(client: &mut Client) -> Vec<(String, Value)> {
             ask(line, *leeway);
             if type_name == "hash" {
                 facts.extend(field_deadlines(client, key));
+            } else if type_name == "stream" {
+                facts.push((format!("key {key}: groups and counters"), stream_state(client, key)));
             }
         }
     }
     facts
+}
+
+/// Leaves out what a replay of the log need not repeat: where blocks end, and the duplicates seen.
+fn stream_state(client: &mut Client, key: &Value) -> Value {
+    let words = [b"XINFO", &b"STREAM"[..], key.bytes(), b"FULL", b"COUNT", b"0"];
+    let info = client.call_words(&words).relaxed(Leeway::StreamTimes);
+    let is_kept =
+        |pair: &&[Value]| !matches!(pair[0].bytes(), b"radix-tree-keys" | b"iids-duplicates");
+    Value::Many('*', info.items().chunks(2).filter(is_kept).flatten().cloned().collect())
 }
 
 fn field_deadlines(client: &mut Client, key: &Value) -> Vec<(String, Value)> {
