@@ -147,7 +147,7 @@ fn blank_stream_times(items: &mut [Value]) {
             _ => false,
         };
         if is_time && matches!(&items[at], Value::Line(':', time) if time != b"-1") {
-            items[at] = Value::Line(':', Vec::new());
+            items[at] = Value::Line(':', b"0".into());
         }
     }
 }

@@ -1,7 +1,7 @@
 use rand::{SeedableRng, rngs::SmallRng};
 
-use super::{Family, runner::draw_steps};
-use crate::support::{Client, Embedded, Process, Value};
+use super::{Family, data, runner::draw_steps};
+use crate::support::{Client, Embedded, Process, Value, peer_program};
 
 /// Ids lie in the future, so that `*` does not depend on the clock and no idempotent id lapses.
 /// Entries are idle for next to no time or for very long.
@@ -138,5 +138,21 @@ fn dumps_go_to_and_from_redis_and_valkey() {
         if copy("s0", valkey, ours, Some(&like)).is_some() {
             copy("s0", ours, valkey, Some(&like));
         }
+    }
+}
+
+#[test]
+fn both_servers_replay_our_log_to_the_same_state() {
+    let flags = "--appendonly yes --auto-aof-rewrite-percentage 0";
+    for seed in 0..4 {
+        let mut writer = Process::cinnabar(flags);
+        let (mut client, mut rng) = (writer.client(), SmallRng::seed_from_u64(seed));
+        (0..60).for_each(|_| run_random_commands(&mut client, &mut rng));
+        let written = data::read_all(&mut client);
+        writer.restart(flags);
+        assert_eq!(data::read_all(&mut writer.client()), written, "seed {seed}");
+        writer.kill();
+        let redis = Process::start_in(writer.take_directory(), peer_program("redis", "redis-server"), flags);
+        assert_eq!(data::read_all(&mut redis.client()), written, "seed {seed}");
     }
 }
