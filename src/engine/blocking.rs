@@ -63,6 +63,7 @@ pub struct Blocking {
     deadlines: BTreeSet<(i64, u64, ClientKey)>,
     retries: BTreeSet<(i64, ClientKey)>,
     arrival_count: u64,
+    loss_key_count: usize,
 }
 
 impl Blocking {
@@ -126,6 +127,11 @@ impl Engine {
 
     pub fn blocking_key_count(&self) -> usize {
         self.blocking.queues.len()
+    }
+
+    /// How many of those keys have a waiter that their deletion would wake.
+    pub fn loss_blocking_key_count(&self) -> usize {
+        self.blocking.loss_key_count
     }
 
     /// Ends a client's wait with a reply. Returns whether it was waiting.
@@ -243,6 +249,8 @@ impl Engine {
             let queue = self.blocking.queues.get_or_default(db, key);
             if queue.waiters.insert(arrival, (client, type_name, wakes_on_loss)).is_none() {
                 queue.loss_waiter_count += usize::from(wakes_on_loss);
+                self.blocking.loss_key_count +=
+                    usize::from(wakes_on_loss && queue.loss_waiter_count == 1);
             }
         }
         self.blocking
@@ -269,8 +277,9 @@ impl Engine {
         self.forget_sync_waiter(client);
         for key in blocked.keys.words() {
             self.blocking.queues.update(blocked.db, key, |queue| {
-                if queue.waiters.remove(&blocked.arrival).is_some() {
-                    queue.loss_waiter_count -= usize::from(blocked.wakes_on_loss);
+                if queue.waiters.remove(&blocked.arrival).is_some() && blocked.wakes_on_loss {
+                    queue.loss_waiter_count -= 1;
+                    self.blocking.loss_key_count -= usize::from(queue.loss_waiter_count == 0);
                 }
                 !queue.waiters.is_empty()
             });

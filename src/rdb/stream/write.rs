@@ -12,7 +12,9 @@ use crate::{
 pub fn form(Stream { entries, groups, producers }: &Stream) -> (u8, Version) {
     let groups = || groups.iter().map(|(_, group)| group);
 
-    let has_counters = entries.added_count != entries.len() as u64
+    // From the first form, Redis makes up a wrong first id for an empty stream.
+    let has_counters = entries.is_empty()
+        || entries.added_count != entries.len() as u64
         || entries.max_deleted_id != Id::MIN
         || groups().any(|group| group.read_count != entries.added_count_up_to(group.last_id));
     if groups().any(|group| group.released_count() > 0) {

@@ -117,7 +117,7 @@ fn run_random_commands(client: &mut Client, rng: &mut SmallRng) {
 
 #[test]
 fn dumps_go_to_and_from_redis_and_valkey() {
-    let flags = "--save '' --enable-debug-command yes";
+    let flags = "--save ''";
     let (ours, redis, valkey) =
         (Embedded::start(""), Process::redis(flags), Process::valkey(flags));
     let [ours, redis, valkey] = &mut [ours.client(), redis.client(), valkey.client()];
@@ -152,7 +152,8 @@ fn both_servers_replay_our_log_to_the_same_state() {
         writer.restart(flags);
         assert_eq!(data::read_all(&mut writer.client()), written, "seed {seed}");
         writer.kill();
-        let redis = Process::start_in(writer.take_directory(), peer_program("redis", "redis-server"), flags);
+        let directory = std::mem::replace(&mut writer.directory, tempfile::tempdir().unwrap());
+        let redis = Process::start_in(directory, peer_program("redis", "redis-server"), flags);
         assert_eq!(data::read_all(&mut redis.client()), written, "seed {seed}");
     }
 }

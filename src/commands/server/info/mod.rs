@@ -100,6 +100,7 @@ fn clients(engine: &Engine, lines: &mut Lines) {
     lines.add("watching_clients", count(|client| client.watched_key_count() > 0));
     lines.add("total_watched_keys", engine.watched_key_count());
     lines.add("total_blocking_keys", engine.blocking_key_count());
+    lines.add("total_blocking_keys_on_nokey", engine.loss_blocking_key_count());
 }
 
 fn persistence(engine: &Engine, lines: &mut Lines) {
