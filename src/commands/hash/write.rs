@@ -132,8 +132,9 @@ fn hsetex(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     set_all(&mut hash, pairs, Lifetime::Until(deadline.ms), limits);
     hash.continue_as(deadline.event());
     for name in names() {
-        if !deadline.is_over || hash.remove(name) {
-            hash.name_field(name);
+        hash.name_field(name);
+        if deadline.is_over {
+            hash.remove(name);
         }
     }
     hash.announce_uncounted();
