@@ -128,7 +128,10 @@ fn zrangestore(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result 
     let ([destination, source], query) = (args.words()?, Query::parse(args, None, true)?);
     let limits = Limits::of(ctx.config());
     let result = ctx.read::<SortedSet>(source)?.map_or_else(SortedSet::default, |set| {
-        let mut members: Vec<_> = set.range(query.ranks(set), Ascending).collect();
+        let mut members: Vec<_> = set.range(query.ranks(set), query.direction).collect();
+        if let Interval::Between(..) = query.interval {
+            limits.pass_through_listpack(&mut members);
+        }
         SortedSet::from_distinct(&mut members, limits)
     });
     reply.integer(result.len());

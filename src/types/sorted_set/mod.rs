@@ -36,6 +36,13 @@ impl Limits {
         }
     }
 
+    /// Treats scores as Redis does when it adds the members one by one, to a listpack at first.
+    pub fn pass_through_listpack(self, members: &mut [(impl AsRef<[u8]>, f64)]) {
+        let early = members.iter_mut().take(self.len_max);
+        let fitting = early.take_while(|(member, _)| member.as_ref().len() <= self.member_len_max);
+        fitting.for_each(|(_, score)| *score = as_in_listpack(*score));
+    }
+
     /// A few long members are still better off in the small form, and very many never are.
     fn allow_small(self, len: usize, byte_count: usize) -> bool {
         len <= self.len_max.min(small::LEN_MAX) && byte_count <= small::BYTES_MAX
@@ -87,7 +94,7 @@ impl SortedSet {
             members.len() <= limits.len_max && lens.clone().all(|len| len <= limits.member_len_max);
         let is_small = limits.allow_small(members.len(), lens.sum());
         if is_listpack {
-            members.iter_mut().for_each(|(_, score)| *score = as_in_listpack(*score));
+            limits.pass_through_listpack(members);
         }
         if !is_small {
             let mut list = Skiplist::from_sorted(members)?;

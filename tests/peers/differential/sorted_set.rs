@@ -33,15 +33,15 @@ pub const FAMILY: Family = Family {
         "ZINTERCARD <keys> [LIMIT <-1..3>]",
         "~type ZRANDMEMBER <board>",
         "!exact ~set ZRANDMEMBER <key> (0|100000) [WITHSCORES]",
-        "!exact ZADD one 1.5 only ; ZRANDMEMBER one <-3..3> [WITHSCORES]",
+        "!exact ZADD one 1.5 only ; !exact ZRANDMEMBER one <-3..3> [WITHSCORES]",
         "!exact ~set ZSCAN <board> 0 COUNT 100000 [MATCH <pattern>]",
-        "!exact ZADD <key#a> 1 a ; OBJECT ENCODING <key#a>",
+        "!exact ZADD <key#a> 1 a ; !exact OBJECT ENCODING <key#a>",
         // Ranges of strings are defined only where all scores are equal.
         "!exact ZADD words {{0 <word>}}",
-        "(ZLEXCOUNT|ZRANGEBYLEX|ZREVRANGEBYLEX) words <edge> <edge> [<limit>]",
-        "ZRANGE words <edge> <edge> BYLEX [REV] [<limit>] [WITHSCORES]",
+        "!exact (ZLEXCOUNT|ZRANGEBYLEX|ZREVRANGEBYLEX) words <edge> <edge> [<limit>]",
+        "!exact ZRANGE words <edge> <edge> BYLEX [REV] [<limit>] [WITHSCORES]",
         "!exact ZRANGESTORE <key> words <edge> <edge> BYLEX [REV] [<limit>]",
-        "ZREMRANGEBYLEX words \"[w<1..9#a>\" \"(w<1..9#a>3\"",
+        "!exact ZREMRANGEBYLEX words \"[w<1..9#a>\" \"(w<1..9#a>3\"",
     ],
     vocabularies: &[
         ("board", &["<key>", "<key>", "board"]),
@@ -49,7 +49,7 @@ pub const FAMILY: Family = Family {
         ("bound", &["<score>", "<score>", "\"(<-9..9>\"", "\"(<-99..99>.5\"", "-inf", "+inf"]),
         ("limit", &["LIMIT <-1..4> <-1..5>", "LIMIT <index> <int>"]),
         ("word", &["w<0..999>", "w<0..99>-with-a-long-tail", "\"\""]),
-        ("edge", &["-", "+", "\"[w<0..999>\"", "\"(w<0..99>\"", "\"[\"", "\"(\""]),
+        ("edge", &["-", "+", "w1", "\"[w<0..999>\"", "\"(w<0..99>\"", "\"[\"", "\"(\""]),
         (
             "keys",
             &[
