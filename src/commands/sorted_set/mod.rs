@@ -42,13 +42,15 @@ fn reply_members(
 ) {
     if with_scores {
         reply.pairs(members.len());
-        members.for_each(|(member, score)| reply_pair(reply, member.as_ref(), score));
+        for (member, score) in members {
+            reply_pair(reply, member.as_ref(), score);
+        }
     } else {
         reply.bulks(members.map(|(member, _)| member));
     }
 }
 
-#[inline]
+#[inline(always)]
 fn reply_pair(reply: &mut Reply, member: &[u8], score: f64) {
     reply.pair();
     reply.bulk(member);

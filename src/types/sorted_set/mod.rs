@@ -175,7 +175,7 @@ impl SortedSet {
     }
 
     /// The members with these ranks, which must exist.
-    #[inline]
+    #[inline(always)]
     pub fn range(&self, ranks: Range<usize>, direction: Direction) -> Members<'_> {
         Members(match &self.0 {
             Form::Small(small) => Reader::Small(small.columns(), ranks, direction),
@@ -209,6 +209,7 @@ impl SortedSet {
     }
 
     /// Adds a member or gives it another score. Returns whether it is new.
+    #[cfg(test)]
     pub fn insert(&mut self, member: &[u8], score: f64, limits: Limits) -> bool {
         let len = self.len();
         self.update(member, limits, |_| Some(score));

@@ -1,11 +1,12 @@
 //! The small form of a sorted set: its members in order, in one allocation.
 //!
 //! ```text
-//! | count | flag | scores: f64 each | where each member ends: u16 each | the members' bytes |
+//! | count | flags | scores: i32 or f64 each | where each member ends: u16 each | the members' bytes |
 //! ```
 //!
-//! A member costs 10 bytes beside its own. A rank takes constant time and a score a binary search.
-//! Finding a member reads those before it, and every edit moves those after it.
+//! A member costs 6 bytes beside its own, or 10 once any score is no 32-bit integer. A rank takes
+//! constant time and a score a binary search. Finding a member reads those before it, and every
+//! edit moves those after it.
 
 use std::ops::Range;
 
@@ -17,8 +18,12 @@ pub const LEN_MAX: usize = 128;
 pub const BYTES_MAX: usize = 8192;
 
 const HEADER_LEN: usize = 2;
-const SCORE_LEN: usize = size_of::<f64>();
+const NARROW_LEN: usize = size_of::<i32>();
+const WIDE_LEN: usize = size_of::<f64>();
 const END_LEN: usize = size_of::<u16>();
+
+const LEFT_LISTPACK: u8 = 1;
+const WIDE_SCORES: u8 = 2;
 
 /// Empty, and without a header, until it is first written.
 #[derive(Clone, Default)]
@@ -27,7 +32,8 @@ pub struct Small(Box<[u8]>);
 /// The three columns, ready to be read.
 #[derive(Clone, Copy)]
 pub struct Columns<'a> {
-    scores: &'a [[u8; SCORE_LEN]],
+    scores: &'a [u8],
+    is_wide: bool,
     ends: &'a [[u8; END_LEN]],
     pub bytes: &'a [u8],
 }
@@ -35,11 +41,20 @@ pub struct Columns<'a> {
 impl Small {
     /// The members must be in order and within the limits.
     pub fn from_sorted(members: &[(impl AsRef<[u8]>, f64)]) -> Self {
-        let lens = members.iter().map(|(member, _)| member.as_ref().len());
-        let mut bytes =
-            Vec::with_capacity(bytes_start(members.len()) + lens.clone().sum::<usize>());
-        bytes.extend([members.len() as u8, 0]);
-        bytes.extend(members.iter().flat_map(|(_, score)| score.to_ne_bytes()));
+        let is_narrow = members.iter().all(|(_, score)| is_narrow(*score));
+        Self::with_flags(members, if is_narrow { 0 } else { WIDE_SCORES })
+    }
+
+    fn with_flags(members: &[(impl AsRef<[u8]>, f64)], flags: u8) -> Self {
+        let (lens, score_len) =
+            (members.iter().map(|(member, _)| member.as_ref().len()), score_len(flags));
+        let mut bytes = Vec::with_capacity(
+            HEADER_LEN + members.len() * (score_len + END_LEN) + lens.clone().sum::<usize>(),
+        );
+        bytes.extend([members.len() as u8, flags]);
+        for (_, score) in members {
+            bytes.extend_from_slice(&encode(*score, score_len)[..score_len]);
+        }
         let mut end = 0;
         for len in lens {
             end += len as u16;
@@ -57,11 +72,11 @@ impl Small {
     /// Whether Redis would still keep these members in a listpack.
     #[inline]
     pub fn is_listpack(&self) -> bool {
-        self.0.get(1).is_none_or(|flag| *flag == 0)
+        self.flags() & LEFT_LISTPACK == 0
     }
 
     pub fn leave_listpack(&mut self) {
-        self.edit(0, |bytes| bytes[1] = 1);
+        self.edit(0, |bytes| bytes[1] |= LEFT_LISTPACK);
     }
 
     #[inline]
@@ -77,38 +92,46 @@ impl Small {
     #[inline]
     pub fn columns(&self) -> Columns<'_> {
         let body = self.0.get(HEADER_LEN..).unwrap_or_default();
-        let (scores, rest) = body.split_at(self.len() * SCORE_LEN);
+        let (scores, rest) = body.split_at(self.len() * score_len(self.flags()));
         let (ends, bytes) = rest.split_at(self.len() * END_LEN);
-        Columns { scores: scores.as_chunks().0, ends: ends.as_chunks().0, bytes }
+        Columns {
+            scores,
+            is_wide: self.flags() & WIDE_SCORES != 0,
+            ends: ends.as_chunks().0,
+            bytes,
+        }
     }
 
     /// The member must be new, and there must be room for it.
     pub fn insert(&mut self, member: &[u8], score: f64) {
+        let score_len = self.make_fit(score);
         let (len, old_end) = (self.len(), self.0.len().max(HEADER_LEN));
         let rank = self.columns().search(0..len, Cut::After(score, member));
-        let start = self.columns().start(rank);
-        let [score_at, end_at, member_at] = self.offsets(rank);
-        self.edit(SCORE_LEN + END_LEN + member.len(), |bytes| {
-            bytes.resize(old_end + SCORE_LEN + END_LEN + member.len(), 0);
-            bytes.copy_within(member_at..old_end, member_at + SCORE_LEN + END_LEN + member.len());
-            bytes.copy_within(end_at..member_at, end_at + SCORE_LEN + END_LEN);
-            bytes.copy_within(score_at..end_at, score_at + SCORE_LEN);
-            bytes[score_at..][..SCORE_LEN].copy_from_slice(&score.to_ne_bytes());
-            bytes[end_at + SCORE_LEN..][..END_LEN].copy_from_slice(&(start as u16).to_ne_bytes());
-            bytes[member_at + SCORE_LEN + END_LEN..][..member.len()].copy_from_slice(member);
+        let end = (self.columns().start(rank) + member.len()) as u16;
+        let cells = [&encode(score, score_len)[..score_len], &end.to_ne_bytes(), member];
+        let (offsets, mut shift) = (self.offsets(rank), score_len + END_LEN + member.len());
+        self.shift_ends(rank..len, member.len() as i16);
+        self.edit(shift, |bytes| {
+            bytes.resize(old_end + shift, 0);
+            let mut unmoved_end = old_end;
+            for (offset, cell) in offsets.into_iter().zip(cells).rev() {
+                bytes.copy_within(offset..unmoved_end, offset + shift);
+                (shift, unmoved_end) = (shift - cell.len(), offset);
+                bytes[offset + shift..][..cell.len()].copy_from_slice(cell);
+            }
             bytes[0] += 1;
         });
-        self.shift_ends(rank..len + 1, member.len() as i16);
     }
 
     /// Gives `member`, which has this rank, another score. Only the members that it passes move.
     pub fn rescore(&mut self, rank: usize, member: &[u8], score: f64) {
+        let score_len = self.make_fit(score);
         let columns = self.columns();
         let cut = columns.search(0..self.len(), Cut::After(score, member));
         let (start, len) = (columns.start(cut), member.len());
         let (old, target) = (self.offsets(rank), self.offsets(cut));
         let (new_rank, end) = if cut > rank { (cut - 1, start) } else { (cut, start + len) };
-        let cells = [&score.to_ne_bytes()[..], &(end as u16).to_ne_bytes(), member];
+        let cells = [&encode(score, score_len)[..score_len], &(end as u16).to_ne_bytes(), member];
         for ((old, target), cell) in old.into_iter().zip(target).zip(cells) {
             let new = if cut > rank {
                 self.0.copy_within(old + cell.len()..target, old);
@@ -140,19 +163,36 @@ impl Small {
         });
     }
 
+    #[inline]
+    fn flags(&self) -> u8 {
+        self.0.get(1).copied().unwrap_or(0)
+    }
+
+    /// Widens the scores if this one needs it, and returns their length.
+    #[inline]
+    fn make_fit(&mut self, score: f64) -> usize {
+        if self.flags() & WIDE_SCORES == 0 && !is_narrow(score) {
+            let members: Vec<_> = (0..self.len()).map(|rank| self.columns().get(rank)).collect();
+            *self = Self::with_flags(&members, self.flags() | WIDE_SCORES);
+        }
+        score_len(self.flags())
+    }
+
     /// Where the score, the end and the bytes of the member with this rank start.
     #[inline]
     fn offsets(&self, rank: usize) -> [usize; 3] {
+        let (columns, score_len) = (self.columns(), score_len(self.flags()));
+        let ends_start = HEADER_LEN + columns.scores.len();
         [
-            HEADER_LEN + rank * SCORE_LEN,
-            HEADER_LEN + self.len() * SCORE_LEN + rank * END_LEN,
-            bytes_start(self.len()) + self.columns().start(rank),
+            HEADER_LEN + rank * score_len,
+            ends_start + rank * END_LEN,
+            ends_start + self.len() * END_LEN + columns.start(rank),
         ]
     }
 
     fn shift_ends(&mut self, ranks: Range<usize>, change: i16) {
-        let start = HEADER_LEN + self.len() * SCORE_LEN;
-        for end in &mut self.0[start..].as_chunks_mut().0[ranks] {
+        let start = HEADER_LEN + self.len() * score_len(self.flags());
+        for end in &mut self.0.get_mut(start..).unwrap_or_default().as_chunks_mut().0[ranks] {
             *end = u16::from_ne_bytes(*end).wrapping_add_signed(change).to_ne_bytes();
         }
     }
@@ -169,8 +209,20 @@ impl Small {
     }
 }
 
-fn bytes_start(len: usize) -> usize {
-    HEADER_LEN + len * (SCORE_LEN + END_LEN)
+#[inline]
+fn is_narrow(score: f64) -> bool {
+    f64::from(score as i32).to_bits() == score.to_bits()
+}
+
+#[inline]
+fn score_len(flags: u8) -> usize {
+    if flags & WIDE_SCORES == 0 { NARROW_LEN } else { WIDE_LEN }
+}
+
+/// The score is in the first `len` bytes.
+#[inline]
+fn encode(score: f64, len: usize) -> [u8; WIDE_LEN] {
+    if len == WIDE_LEN { score.to_le_bytes() } else { (score as i64).to_le_bytes() }
 }
 
 impl<'a> Columns<'a> {
@@ -200,7 +252,11 @@ impl<'a> Columns<'a> {
 impl Run for Columns<'_> {
     #[inline]
     fn score(&self, rank: usize) -> f64 {
-        f64::from_ne_bytes(self.scores[rank])
+        if self.is_wide {
+            f64::from_le_bytes(self.scores.as_chunks().0[rank])
+        } else {
+            i32::from_le_bytes(self.scores.as_chunks().0[rank]).into()
+        }
     }
 
     #[inline]

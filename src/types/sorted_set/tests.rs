@@ -92,6 +92,19 @@ fn a_large_set_agrees_with_a_model() {
     churn(9001, 1_000_000, 40_000);
 }
 
+#[test]
+fn small_scores_survive_the_arrival_of_a_wide_one() {
+    for wide in [0.5, 2_147_483_648.0, f64::INFINITY] {
+        for member in [b"b", b"c"] {
+            let mut set =
+                SortedSet::from_distinct(&mut [("a", i32::MIN.into()), ("b", -1.0)], LIMITS);
+            set.insert(member, wide, LIMITS);
+            assert_eq!(set.at(0), (&b"a"[..], i32::MIN.into()));
+            assert_eq!(set.at(set.len() - 1), (&member[..], wide));
+        }
+    }
+}
+
 fn filled(scores: impl Iterator<Item = usize>) -> SortedSet {
     let mut set = SortedSet::default();
     for (number, score) in scores.enumerate() {

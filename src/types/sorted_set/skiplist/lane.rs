@@ -64,6 +64,13 @@ impl Lane {
 
     #[inline]
     pub fn link_to_rank(&self, rank: usize) -> usize {
+        // Most ranges lie at an end: the top of a board, or the front of a queue.
+        if rank < self.count_before(1) {
+            return 0;
+        }
+        if rank >= self.count_before(self.len - 1) {
+            return self.len - 1;
+        }
         self.ranks[1..self.len].partition_point(|before| *before as usize <= rank)
     }
 

@@ -17,7 +17,7 @@ pub struct Walk<'a> {
 }
 
 impl Skiplist {
-    #[inline]
+    #[inline(always)]
     pub fn walk(&self, ranks: Range<usize>, direction: Direction) -> Walk<'_> {
         let first = match direction {
             Direction::Ascending => ranks.start,
@@ -37,19 +37,19 @@ impl<'a> Walk<'a> {
         self.positions.len() + self.beyond
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn next(&mut self) -> Option<(&'a [u8], f64)> {
         if self.positions.is_empty() && self.beyond > 0 {
-            self.leaf = self.neighbour();
-            self.enter(if self.direction == Direction::Ascending {
-                0
-            } else {
-                self.leaf.len() - 1
-            });
+            self.enter_neighbour();
         }
         let position = self.direction.next(&mut self.positions)?;
         let (member, score) = self.leaf.in_slot(self.leaf.slot_at(position));
         Some((member, score))
+    }
+
+    fn enter_neighbour(&mut self) {
+        self.leaf = self.neighbour();
+        self.enter(if self.direction == Direction::Ascending { 0 } else { self.leaf.len() - 1 });
     }
 
     /// Starts on the current leaf at this position, and loads the next one meanwhile.
