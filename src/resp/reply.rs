@@ -76,7 +76,20 @@ impl Reply {
 
     #[inline]
     pub fn double(&mut self, value: f64) {
-        self.double_text(&FloatText::new(value));
+        let whole = value as u32;
+        if whole >= 100_000_000 || f64::from(whole).to_bits() != value.to_bits() {
+            return self.double_text(&FloatText::new(value));
+        }
+        // Most scores are small whole numbers, whose reply is put together in registers.
+        let (digits, len) = eight_digits(whole);
+        let line = u128::from(digits) | u128::from(u16::from_le_bytes(*b"\r\n")) << (8 * len);
+        let (head, head_len) = match self.protocol {
+            Protocol::Resp2 => (u32::from_le_bytes([b'$', b'0' + len as u8, b'\r', b'\n']), 4),
+            Protocol::Resp3 => (b','.into(), 1),
+        };
+        let end = self.bytes.len() + head_len + len + 2;
+        self.bytes.extend_from_slice(&(u128::from(head) | line << (8 * head_len)).to_le_bytes());
+        self.bytes.truncate(end);
     }
 
     /// A double that the caller has already printed.
@@ -357,6 +370,19 @@ pub(super) fn push_header(out: &mut Vec<u8>, kind: u8, number: usize) {
     }
 }
 
+/// The digits of a number below 10^8, the first in the lowest byte, and how many there are.
+#[inline]
+fn eight_digits(number: u32) -> (u64, usize) {
+    // Each step halves all lanes at once, and divides by multiplying with a reciprocal.
+    let fours = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
+    let hundreds = (fours * 10_486) >> 20 & 0x0000_007f_0000_007f;
+    let twos = hundreds | (fours - 100 * hundreds) << 16;
+    let tens = (twos * 103) >> 10 & 0x000f_000f_000f_000f;
+    let ones = tens | (twos - 10 * tens) << 8;
+    let zero_count = (ones.trailing_zeros() as usize / 8).min(7);
+    ((ones | u64::from_le_bytes([b'0'; 8])) >> (8 * zero_count), 8 - zero_count)
+}
+
 fn push_long_header(out: &mut Vec<u8>, kind: u8, number: usize) {
     out.push(kind);
     out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
@@ -387,6 +413,19 @@ mod tests {
         let expected = format!("$6\r\nbefore\r\n*10\r\n{}", "$1\r\nx\r\n".repeat(10));
         assert_eq!(reply.len(), expected.len());
         assert_eq!(reply.make_contiguous(), expected.as_bytes());
+    }
+
+    #[test]
+    fn whole_doubles_are_written_like_any_other() {
+        let numbers = (0..10_000).flat_map(|n| [n, n * 10_001]).chain([100_000_000, -1]);
+        for value in numbers.map(f64::from).chain([-0.0, 0.5]) {
+            for protocol in [Protocol::Resp2, Protocol::Resp3] {
+                let (mut quick, mut plain) = (Reply::new(protocol), Reply::new(protocol));
+                quick.double(value);
+                plain.double_text(&FloatText::new(value));
+                assert_eq!(quick.bytes, plain.bytes);
+            }
+        }
     }
 
     #[test]
