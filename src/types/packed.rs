@@ -52,11 +52,6 @@ impl Packed {
     }
 
     #[inline]
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
-    #[inline]
     pub fn heap_size(&self) -> usize {
         self.0.heap_size()
     }
@@ -106,7 +101,7 @@ impl Packed {
         for (group, lengths) in bytes.get(COUNT_LEN..offset)?.as_chunks::<N>().0.iter().enumerate()
         {
             let (at, len) = (Position { index: group * N, offset }, usize::from(lengths[0]));
-            if lengths.iter().any(|len| *len == LONG) {
+            if lengths.contains(&LONG) {
                 return self.find_among_long::<N>(at, wanted);
             }
             // Four bytes precede the end of any item: those of the count, at least.

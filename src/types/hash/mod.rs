@@ -88,13 +88,6 @@ impl Default for Hash {
 }
 
 impl Hash {
-    /// An empty hash in the right form, and of the right size, for `len` fields.
-    pub fn with_capacity(len: usize, limits: Limits) -> Self {
-        let mut hash = Self::default();
-        hash.expect(len, limits);
-        hash
-    }
-
     /// Leaves the small form at once if `count` fields that are about to be set would not fit it.
     #[inline]
     pub fn expect(&mut self, count: usize, limits: Limits) {

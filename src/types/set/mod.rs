@@ -59,12 +59,6 @@ impl Default for Set {
 }
 
 impl Set {
-    /// An empty set with room for `len` members. While those could all be integers, it starts in
-    /// the form for integers.
-    pub fn with_capacity(len: usize, limits: Limits) -> Self {
-        Self::starting_with(b"0", len, limits)
-    }
-
     /// An empty set in the right form for `len` members, judging by the first.
     pub fn starting_with(first: &[u8], len: usize, limits: Limits) -> Self {
         if len <= limits.integer_count_max && parse_integer(first).is_some() {
