@@ -181,9 +181,9 @@ settings! {
     // Persistence
 
     /// Directory for the server's files.
-    dir: PathBuf = Directory, ".", Protected, Fixed;
+    dir: PathBuf = Directory, ".", Protected;
     /// Name of the dump.
-    dbfilename: OsString = FileName, "dump.rdb", Protected, Fixed;
+    dbfilename: OsString = FileName, "dump.rdb", Protected;
     /// Pairs of seconds and changes: the dump is saved once it lags by both. `""` means never.
     save: Vec<SaveRule> = SaveRules, "3600 1 300 100 60 10000";
     /// Refuse writes while there are save rules and the last save has failed.

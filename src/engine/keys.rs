@@ -154,7 +154,8 @@ impl Keys {
             }
             Extent::Counted => {
                 let count = usize::try_from(parse_integer(words.get(first)?)?).ok()?;
-                (first + 1, count.checked_mul(self.step)?.checked_add(first + 1)?)
+                let span = count.checked_mul(self.step)?.saturating_sub(self.step - 1);
+                (first + 1, span.checked_add(first + 1)?)
             }
             Extent::Unknown => (0, 0),
         };

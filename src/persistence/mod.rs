@@ -156,12 +156,30 @@ impl Persistence {
 
     /// Takes the locks that new settings need. [`Self::tend`] puts the settings into effect.
     pub fn reconfigure(&mut self, config: &Config) -> Result<(), (&'static str, String)> {
+        if Paths::new(config).dump != self.paths.dump {
+            let is_moved = self.paths.dump.parent() != Some(&config.dir);
+            self.move_files(config)
+                .map_err(|cause| (if is_moved { "dir" } else { "dbfilename" }, cause))?;
+        }
         if !config.save.is_empty() {
             self.lock_dump().map_err(|error| ("save", error.to_string()))?;
         }
         if config.appendonly {
             self.lock_log().map_err(|error| ("appendonly", error.to_string()))?;
         }
+        Ok(())
+    }
+
+    /// A log stays where it is, since a start from either place would find only a part of it.
+    fn move_files(&mut self, config: &Config) -> Result<(), String> {
+        let is_writing = self.log.is_some() || self.is_saving() || self.is_rewrite_running();
+        if is_writing || config.appendonly {
+            return Err("the files cannot move while appendonly is on or a save is running".into());
+        }
+        let paths = Paths::new(config);
+        let lock = (!config.save.is_empty()).then(|| paths.lock_dump()).transpose();
+        self.dump_lock = lock.map_err(|error| error.to_string())?;
+        (self.paths, self.log_lock) = (paths, None);
         Ok(())
     }
 

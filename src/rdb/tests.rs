@@ -38,8 +38,7 @@ fn read_all(input: impl std::io::BufRead) -> std::result::Result<Vec<String>, Er
             Record::Function(code) => text(code),
             Record::Select(number) | Record::SizeHint(number) => number.to_string(),
             Record::Key { key, info, value: Loaded::String(string) } => {
-                assert_eq!(info, INFO);
-                text(key) + "=" + &text(string)
+                text(key) + if info == INFO { "=" } else { " with other facts=" } + &text(string)
             }
             Record::Key { value: Loaded::Other(value), .. } => match value {
                 Value::Hash(hash) => format!("hash of {}", hash.len()),

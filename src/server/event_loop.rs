@@ -139,7 +139,12 @@ impl Host for EventLoop {
     }
 
     fn reconfigure(&mut self, config: &mut Config) -> Result<(), (&'static str, String)> {
-        self.persistence.borrow_mut().reconfigure(config)?;
-        self.listeners.reconfigure(&self.poller, config)
+        let mut earlier = self.listeners.applied().clone();
+        self.listeners.reconfigure(&self.poller, config)?;
+        let outcome = self.persistence.borrow_mut().reconfigure(config);
+        if outcome.is_err() {
+            self.listeners.reconfigure(&self.poller, &mut earlier)?;
+        }
+        outcome
     }
 }

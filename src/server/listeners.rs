@@ -70,6 +70,10 @@ impl Listeners {
         Ok(())
     }
 
+    pub fn applied(&self) -> &Config {
+        &self.applied
+    }
+
     fn rebind(&mut self, poller: &Poller, config: &mut Config) -> Result<(), Refusal> {
         let _runtime = poller.enter();
         self.waker.wake_by_ref();

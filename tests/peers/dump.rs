@@ -47,9 +47,13 @@ fn every_value_comes_from_valkey_and_goes_back_unless_its_fields_have_deadlines(
             let deadlines = format!("HPEXPIRETIME {key} FIELDS 4 f0 f1 f2 f3");
             ours.expect(&deadlines, &valkey.call(&deadlines).to_string());
         } else {
-            let original = facts(&mut valkey, &key);
+            let original = (digest(&mut valkey), describe(&mut valkey, &key));
             carry(&mut ours, &mut valkey, &key);
-            assert_eq!(facts(&mut valkey, &key), original, "{key} back in Valkey");
+            assert_eq!(
+                (digest(&mut valkey), describe(&mut valkey, &key)),
+                original,
+                "{key} back in Valkey"
+            );
         }
     }
 }

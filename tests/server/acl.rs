@@ -191,7 +191,17 @@ fn protected_settings_change_only_where_that_is_allowed() {
     assert!(
         Embedded::start("").client().call(request).text().ends_with("can't set protected config")
     );
-    Embedded::start("--enable-protected-configs local").client().expect(request, "+OK");
+    let (first, second) = (TempDir::new().unwrap(), TempDir::new().unwrap());
+    let server = Embedded::start(&format!(
+        "--enable-protected-configs local --dir {}",
+        first.path().display()
+    ));
+    let mut client = server.client();
+    assert!(client.call(request).text().contains("while appendonly is on"));
+    client.expect("CONFIG SET appendonly no", "+OK");
+    client.expect(&format!("{request} dir {}", second.path().display()), "+OK");
+    client.expect("SAVE", "+OK");
+    assert!(second.path().join("other.rdb").exists());
 }
 
 #[test]

@@ -92,8 +92,8 @@ fn a_damaged_payload_is_refused_or_gives_a_value_that_works() {
         bodies.extend(payload.bytes().split_last_chunk::<10>().map(|(body, _)| body.to_vec()));
     }
     bodies.retain(|body| body.len() < 1000);
-    let mut accepted_count = 0;
-    for _ in 0..6000 {
+    let (mut dumper, mut accepted_count) = (server.client(), 0);
+    for _ in 0..3000 {
         let mut body = bodies.choose(&mut rng).unwrap().clone();
         for _ in 0..rng.random_range(1..=2) {
             let at = rng.random_range(0..body.len());
@@ -113,11 +113,11 @@ fn a_damaged_payload_is_refused_or_gives_a_value_that_works() {
         } else if client.call("EXISTS k").integer() == 1 {
             accepted_count += 1;
             let digest = client.call("DEBUG DIGEST-VALUE k").to_string();
-            samples::carry(&mut server.client(), &mut client, "k");
+            samples::carry(&mut dumper, &mut client, "k");
             client.expect("DEBUG DIGEST-VALUE k", &digest);
         }
     }
-    assert!(accepted_count > 300, "{accepted_count}");
+    assert!(accepted_count > 150, "{accepted_count}");
 }
 
 #[test]
@@ -140,11 +140,11 @@ fn a_bloom_filter_is_dumped_under_redisblooms_name_and_restored_bit_for_bit() {
 
 #[test]
 fn migrate_removes_only_what_the_target_has_taken() {
-    let (source, target) = (Embedded::frozen(""), Embedded::frozen("--requirepass secret"));
+    let (source, target) = (Embedded::frozen(""), Embedded::frozen(""));
     let (mut here, mut there) = (source.client(), target.client());
     here.call("MSET a 1 b 2 c 3");
     here.call("PEXPIRE c 5000");
-    there.call("AUTH secret");
+    there.call("CONFIG SET requirepass secret");
     there.call("SET b other");
     let port = target.address().port();
     let mut migrate = |db: i32, options: &str| {

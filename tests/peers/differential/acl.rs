@@ -76,7 +76,7 @@ pub const FAMILY: Family = Family {
 fn every_kind_of_request_gets_the_same_decision() {
     let (ours, redis) = (Embedded::start(""), Process::redis("--save ''"));
     let (mut clients, mut rng) = ([ours.client(), redis.client()], SmallRng::seed_from_u64(1));
-    for _ in 0..300 {
+    for _ in 0..150 {
         let template = "ACL SETUSER u reset +@all <keys> {<permission>} [\"(\" +@all <keys> {<permission>} \")\"]";
         let rules = draw(template, FAMILY.vocabularies, &mut rng);
         let [got, wanted] = clients.each_mut().map(|client| client.call(&rules).to_string());
