@@ -146,13 +146,12 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// Gives up the running request because the server stops. What it wrote is neither logged,
-    /// saved nor acknowledged.
+    /// Gives up the running request because the server stops. What it wrote is neither logged
+    /// nor acknowledged.
     #[cold]
     pub fn abandon_request(&mut self) {
         self.engine.effects.abandon();
         self.engine.effects.is_wanted = false;
-        self.engine.is_damaged |= self.engine.is_writing;
         self.engine.close_client(self.client, super::Closing::Now);
     }
 

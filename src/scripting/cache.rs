@@ -13,6 +13,7 @@ use slab::Slab;
 
 use super::{
     flags::{self, Flags},
+    footprint::Footprint,
     library,
     lua::{Lua, Reference},
     run::Kind,
@@ -37,6 +38,7 @@ pub struct Script {
     pub digest: Digest,
     pub flags: Option<Flags>,
     pub function: Reference,
+    pub footprint: Footprint,
     body: Box<[u8]>,
     last_use: Cell<u64>,
 }
@@ -130,14 +132,23 @@ impl Cache {
     fn compile(&mut self, body: &[u8], memory_limit: usize) -> Result<usize> {
         const FAILURE: &[u8] = b"ERR Error compiling script (new function): ";
         let (flags, code) = flags::parse_script(body)?;
-        let function =
+        let (footprint, function) =
             self.lua.enter(memory_limit, |stack| match stack.compile(code, b"@user_script") {
-                Ok(()) => Ok(stack.keep()),
+                Ok(()) => {
+                    stack.step_collector();
+                    Ok((Footprint::fit_script(stack, 1), stack.keep()))
+                }
                 Err(()) => Err(Error::joined(&[FAILURE, &error_text(stack.last())])),
             })?;
         let (digest, last_use) = (digest(body), Cell::default());
-        let index =
-            self.scripts.insert(Script { digest, flags, function, body: body.into(), last_use });
+        let index = self.scripts.insert(Script {
+            digest,
+            flags,
+            function,
+            footprint,
+            body: body.into(),
+            last_use,
+        });
         let hash = |index: &usize| self.hasher.hash_one(&*self.scripts[*index].body);
         self.by_body.insert_unique(hash(&index), index, hash);
         self.by_digest.insert(digest, index);

@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use super::{
     busy::{Busy, Watch},
     flags::Flags,
+    footprint::Footprint,
     lua::{Fixed, Lua, Reference, Stack},
     run::{Kind, Run, Task},
     to_reply::{self, Failure},
@@ -16,6 +17,7 @@ use crate::{
 
 /// A run that leaves this much behind pays for collecting it, so that an idle server holds none.
 const LEFTOVER_SIZE_MIN: usize = 4 << 20;
+const REUSED_LEN_MAX: usize = 16;
 const SCRATCH_CAPACITY_MAX: usize = 64 << 10;
 
 /// EVAL, FCALL or one of their forms, parsed.
@@ -35,6 +37,7 @@ pub struct Program<'a> {
     pub flags: Option<Flags>,
     pub lua: &'a Lua,
     pub function: Reference,
+    pub footprint: Footprint,
 }
 
 pub struct Invocation<'a, 'b> {
@@ -143,7 +146,7 @@ impl Runner {
         let outcome = program.lua.enter(memory_limit, |stack| {
             let size_before = stack.heap_size();
             let outcome = call_program(stack, &mut run, program, request, reply);
-            clean_up(stack, &run, size_before);
+            clean_up(stack, &run, program, size_before);
             outcome
         });
         run.invocation()?.stop_being_busy();
@@ -168,14 +171,8 @@ fn call_program(
     request: &Request,
     reply: &mut Reply,
 ) -> std::result::Result<(), Failure> {
-    if program.kind == Kind::Script {
-        set_globals(stack, request.keys, request.arguments);
-    }
     let outcome = stack.call_noting_place(run, program.function, |stack| {
-        if program.kind == Kind::Function {
-            stack.push_strings(request.keys);
-            stack.push_strings(request.arguments);
-        }
+        pass_arguments(stack, program, request.keys, request.arguments)
     });
     let mut failure = match (outcome, &run.halt_reason) {
         (_, Some(reason)) => Failure::from(reason.clone()),
@@ -194,27 +191,39 @@ fn call_program(
     Err(failure)
 }
 
+/// Sets KEYS and ARGV for a script, or pushes the same for a function.
 #[inline]
-fn set_globals(stack: &mut Stack, keys: &[&[u8]], arguments: &[&[u8]]) {
-    let globals = stack.push_fixed(Fixed::Globals);
-    for (name, strings) in [(Fixed::Keys, keys), (Fixed::Argv, arguments)] {
-        stack.push_fixed(name);
-        stack.push_strings(strings);
-        stack.set_entry(globals);
+fn pass_arguments(stack: &mut Stack, program: &Program, keys: &[&[u8]], arguments: &[&[u8]]) {
+    let Footprint { spares_globals, spares_arguments } = program.footprint;
+    let globals = (program.kind == Kind::Script).then(|| {
+        stack.push_fixed(if spares_globals { Fixed::DirectGlobals } else { Fixed::Globals })
+    });
+    for (name, reused, strings) in
+        [(Fixed::Keys, Fixed::ReusedKeys, keys), (Fixed::Argv, Fixed::ReusedArguments, arguments)]
+    {
+        if globals.is_some() {
+            stack.push_fixed(name);
+        }
+        if spares_arguments && strings.len() <= REUSED_LEN_MAX {
+            let table = stack.push_fixed(reused);
+            stack.fill(table, strings, stack.len(table));
+        } else {
+            stack.push_strings(strings);
+        }
+        globals.inspect(|globals| stack.set_entry(*globals));
     }
+    globals.inspect(|_| stack.pop(1));
 }
 
 #[inline]
-fn clean_up(stack: &mut Stack, run: &Run, size_before: usize) {
+fn clean_up(stack: &mut Stack, run: &Run, program: &Program, size_before: usize) {
     if run.has_tuned_collector {
         stack.reset_collector();
     }
     if stack.heap_size() > 2 * size_before + LEFTOVER_SIZE_MIN {
         stack.truncate(0);
-        if matches!(&run.task, Task::Invoke(invocation) if invocation.program.kind == Kind::Script)
-        {
-            set_globals(stack, &[], &[]);
-        }
+        // The arguments may be the garbage.
+        pass_arguments(stack, program, &[], &[]);
         stack.collect_garbage();
     }
 }
@@ -222,7 +231,7 @@ fn clean_up(stack: &mut Stack, run: &Run, size_before: usize) {
 /// An error that a command gave the script is not counted again when the script passes it on.
 #[cold]
 fn fail(ctx: &mut Context, request: &Request, failure: Failure, reply: &mut Reply) -> Result {
-    let error = Error::joined(&[&failure.text]);
+    let error = failure.to_error();
     match ctx.engine.commands.by_full_name(request.command.name.as_bytes()) {
         Some(command) if failure.is_counted => {
             ctx.engine.stats.command(command.id).failed_count += 1;

@@ -6,6 +6,7 @@
 mod busy;
 mod cache;
 mod flags;
+mod footprint;
 mod from_reply;
 mod invocation;
 mod library;
@@ -112,6 +113,7 @@ impl Scripting {
             flags: Some(function.flags),
             lua: &registry.lua,
             function: function.callback,
+            footprint: function.footprint,
         };
         self.runner.run(ctx, &program, &request?, reply)
     }
@@ -206,6 +208,7 @@ impl Scripting {
             flags: script.flags,
             lua: &cache.lua,
             function: script.function,
+            footprint: script.footprint,
         };
         self.runner.run(ctx, &program, request, reply)
     }

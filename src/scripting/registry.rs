@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use super::{
     flags::{self, Flags},
+    footprint::Footprint,
     library,
     lua::{Lua, Reference, Stack},
     run::{Kind, Loading, Run, Task},
@@ -24,6 +25,7 @@ pub struct Function {
     pub description: Option<Box<[u8]>>,
     pub flags: Flags,
     pub(super) callback: Reference,
+    pub(super) footprint: Footprint,
 }
 
 /// A function's name is matched in any letter case, so they are keyed in lower case.
@@ -143,6 +145,12 @@ impl Registry {
         let mut functions = Functions::new();
         let mut run = Run::new(Task::Load(Loading::new(&mut functions, options.time_limit)));
         let outcome = self.lua.enter(options.memory_limit, |stack| run_code(stack, &mut run, code));
+        for function in functions.values_mut() {
+            function.footprint = self.lua.enter(usize::MAX, |stack| {
+                let callback = stack.push_kept(function.callback);
+                Footprint::fit_callback(stack, callback)
+            });
+        }
         let is_empty = functions.is_empty();
         candidates.push(Candidate { name, source: source.into(), functions });
         outcome?;
@@ -174,6 +182,7 @@ fn run_code(stack: &mut Stack, run: &mut Run, code: &[u8]) -> Result {
     if stack.compile(code, b"@user_function").is_err() {
         return Err(Error::joined(&[b"ERR Error compiling function: ", &error_text(stack.last())]));
     }
+    stack.step_collector();
     library::with_load_globals(stack, |stack| {
         stack.push_copy(1);
         stack.call(run, stack.top()).map_err(|()| {

@@ -76,7 +76,7 @@ impl<'a, 'b> Run<'a, 'b> {
     }
 
     /// The same for a caller that has a recent reading of the clock.
-    #[inline]
+    #[inline(always)]
     pub fn poll_by_last_tick(&mut self) -> Result {
         if let Some(reason) = &self.halt_reason {
             return Err(reason.clone());

@@ -16,6 +16,12 @@ pub struct Failure {
     pub is_counted: bool,
 }
 
+impl Failure {
+    pub fn to_error(&self) -> Error {
+        Error::joined(&[without_outer_breaks(before_zero(&self.text))])
+    }
+}
+
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         Self { text: error.text().into(), is_counted: false }
@@ -119,7 +125,7 @@ impl Writer<'_> {
         if slot == self.outermost {
             return Err(failure);
         }
-        let error = Error::joined(&[&failure.text]);
+        let error = failure.to_error();
         if !failure.is_counted {
             self.stats.count_error(&error);
         }
@@ -172,7 +178,7 @@ fn is_counted(stack: &mut Stack, error: Slot) -> bool {
 
 pub fn error_text(value: Value) -> Vec<u8> {
     match value {
-        Value::String(text) => before_zero(text).into(),
+        Value::String(text) => text.into(),
         Value::Number(value) => number::format_general(value, LUA_PRECISION).to_vec(),
         Value::Boolean(value) => value.to_string().into(),
         other => other.type_name().into(),
@@ -182,6 +188,13 @@ pub fn error_text(value: Value) -> Vec<u8> {
 /// Redis handles these texts as C strings.
 pub fn before_zero(text: &[u8]) -> &[u8] {
     &text[..memchr::memchr(0, text).unwrap_or(text.len())]
+}
+
+pub fn without_outer_breaks(mut text: &[u8]) -> &[u8] {
+    while let [b'\r' | b'\n', rest @ ..] | [rest @ .., b'\r' | b'\n'] = text {
+        text = rest;
+    }
+    text
 }
 
 fn on_one_line(text: &[u8]) -> Vec<u8> {

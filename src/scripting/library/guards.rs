@@ -30,7 +30,7 @@ fn collect_garbage(_: &mut Stack, run: &mut Run) -> Outcome {
 }
 
 /// The handler of an error that the hook raises runs without the hook, so nothing could end it.
-fn call_with_handler(stack: &mut Stack, _: &mut Run) -> Outcome {
+fn call_with_handler(stack: &mut Stack, run: &mut Run) -> Outcome {
     fn handle(stack: &mut Stack, run: &mut Run) -> Outcome {
         if run.halt_reason.is_some() {
             return Ok(Returns::Values(1));
@@ -45,7 +45,15 @@ fn call_with_handler(stack: &mut Stack, _: &mut Run) -> Outcome {
     }
     stack.push_copy(2);
     stack.push_function(native(handle), 1);
-    Ok(Returns::StockWith(2))
+    let handler = stack.top();
+    stack.push_boolean(true);
+    stack.push_copy(1);
+    if stack.call_handled(run, handler + 2, handler).is_ok() {
+        return Ok(Returns::Values(stack.top() - handler));
+    }
+    stack.push_boolean(false);
+    stack.insert(handler + 2);
+    Ok(Returns::Values(2))
 }
 
 fn find(stack: &mut Stack, run: &mut Run) -> Outcome {

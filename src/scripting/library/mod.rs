@@ -56,6 +56,11 @@ pub fn sandbox(kind: Kind) -> Lua {
         add_libraries(stack, globals, kind);
         read_only::seal_string_metatable(stack, globals);
         read_only::seal_globals(stack, globals);
+        read_only::create_direct_globals(stack, globals);
+        for table in [Fixed::ReusedKeys, Fixed::ReusedArguments] {
+            stack.push_table(0, 0);
+            stack.set_fixed(table);
+        }
         if kind == Kind::Function {
             register::create_load_globals(stack);
         }
@@ -63,6 +68,12 @@ pub fn sandbox(kind: Kind) -> Lua {
         stack.collect_garbage();
     });
     lua
+}
+
+pub fn is_library(name: &[u8]) -> bool {
+    let stock = STOCK_LIBRARIES.iter().map(|(name, _)| name);
+    let own = OWN_LIBRARIES.iter().map(|(name, _)| name);
+    stock.chain(own).chain(&["os", "redis"]).any(|known| known.as_bytes() == name)
 }
 
 /// While `work` runs, all code sees the few globals of a library that is being loaded.

@@ -4,6 +4,8 @@
 //! writes. The registry maps each proxy to its real table. The functions that bypass metatables are
 //! guarded here, to refuse a proxy or to read its real table, which they never give away.
 
+use std::convert::Infallible;
+
 use super::Functions;
 use crate::scripting::{
     lua::{Fixed, Outcome, Raise, Returns, Slot, Stack, Value, native},
@@ -79,6 +81,21 @@ pub fn seal_globals(stack: &mut Stack, globals: Slot) {
     push_proxy(stack, shown);
     stack.set_field(hidden, "__metatable");
     stack.truncate(globals);
+}
+
+/// Copies the globals, with each library's real table in place of its proxy.
+pub fn create_direct_globals(stack: &mut Stack, globals: Slot) {
+    let direct = stack.push_table(0, 64);
+    let Ok(()) = stack.for_each_entry::<Infallible>(globals, |stack, name, value| {
+        let is_library = matches!(stack.get(name), Value::String(name) if super::is_library(name));
+        let value = push_real(stack, value).filter(|_| is_library).unwrap_or(value);
+        stack.push_copy(name);
+        stack.push_copy(value);
+        stack.set_entry(direct);
+        Ok(())
+    });
+    forbid_missing_fields(stack, direct);
+    stack.set_fixed(Fixed::DirectGlobals);
 }
 
 pub fn seal_string_metatable(stack: &mut Stack, globals: Slot) {

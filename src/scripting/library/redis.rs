@@ -11,7 +11,7 @@ use crate::{
         lua::{Fixed, Outcome, Raise, Returns, Slot, Stack, Value, native},
         number,
         run::{Kind, Run},
-        to_reply::before_zero,
+        to_reply::{before_zero, without_outer_breaks},
     },
     text::FloatText,
 };
@@ -20,9 +20,9 @@ const REPL_AOF: u8 = 1;
 
 const FUNCTIONS: Functions = &[
     ("acl_check_cmd", native(acl_check_cmd)),
-    ("call", native(|stack, run| call(stack, run, Err(Raise::Last)))),
+    ("call", native(|stack, run| call(stack, run, true))),
     ("error_reply", native(error_reply)),
-    ("pcall", native(|stack, run| call(stack, run, Ok(Returns::Values(1))))),
+    ("pcall", native(|stack, run| call(stack, run, false))),
     ("set_repl", native(set_repl)),
     ("setresp", native(set_resp)),
     ("sha1hex", native(sha1_hex)),
@@ -70,9 +70,9 @@ pub fn push_common_part(stack: &mut Stack) -> Slot {
     library
 }
 
-/// `on_error` says what to do with an error, which is then the last value.
+/// `redis.call` raises an error, and `redis.pcall` returns it.
 #[inline(always)]
-fn call(stack: &mut Stack, run: &mut Run, on_error: Outcome) -> Outcome {
+fn call(stack: &mut Stack, run: &mut Run, raises: bool) -> Outcome {
     run.poll_by_last_tick()?;
     let invocation = run.invocation()?;
     match with_words(stack, |words| invocation.call(words)) {
@@ -87,7 +87,7 @@ fn call(stack: &mut Stack, run: &mut Run, on_error: Outcome) -> Outcome {
         Ok(Err(error)) => from_reply::push_error(stack, error.text()),
         Err(error) => _ = stack.push_wrapped_string(Fixed::Err, error.text()),
     }
-    on_error
+    if raises { Err(Raise::Last) } else { Ok(Returns::Values(1)) }
 }
 
 /// Reads the arguments as a request.
@@ -134,14 +134,11 @@ fn error_reply(stack: &mut Stack, _: &mut Run) -> Outcome {
     return_wrapped(stack, Fixed::Err, |text| {
         let text = before_zero(text.strip_prefix(b"-").unwrap_or(text));
         // The first word is the error's code, unless it is the only one.
-        let (code, mut message) = match text.iter().position(|byte| *byte == b' ') {
+        let (code, message) = match text.iter().position(|byte| *byte == b' ') {
             Some(space) => text.split_at(space + 1),
             None => (&b"ERR "[..], text),
         };
-        while let [b'\r' | b'\n', rest @ ..] | [rest @ .., b'\r' | b'\n'] = message {
-            message = rest;
-        }
-        [code, message].concat()
+        [code, without_outer_breaks(message)].concat()
     })
 }
 

@@ -5,6 +5,7 @@ use crate::{
     resp::{Error, Result},
     scripting::{
         flags::{self, Flags},
+        footprint::Footprint,
         lua::{Fixed, Outcome, Returns, Slot, Stack, Value, native},
         registry::Function,
         run::{Run, Task},
@@ -53,7 +54,16 @@ fn register(stack: &mut Stack, run: &mut Run) -> Outcome {
     if loading.functions.contains_key(&key) {
         return Err(refusal("Function already exists in the library").into());
     }
-    loading.functions.insert(key, Function { name, description, flags, callback: stack.keep() });
+    loading.functions.insert(
+        key,
+        Function {
+            name,
+            description,
+            flags,
+            callback: stack.keep(),
+            footprint: Footprint::UNKNOWN,
+        },
+    );
     Ok(Returns::Values(0))
 }
 

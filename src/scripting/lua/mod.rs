@@ -189,9 +189,40 @@ impl Stack<'_> {
         self.check_status(status)
     }
 
+    /// The bytecode of a function, which is empty unless that is written in Lua.
+    pub fn dump(&mut self, function: Slot) -> Vec<u8> {
+        unsafe extern "C-unwind" fn write(
+            _: *mut ffi::lua_State,
+            piece: *const c_void,
+            len: usize,
+            bytecode: *mut c_void,
+        ) -> i32 {
+            if len > 0 {
+                // SAFETY: `bytecode` is the vector below, and Lua gives so many bytes.
+                unsafe {
+                    let piece = std::slice::from_raw_parts(piece.cast(), len);
+                    (*bytecode.cast::<Vec<u8>>()).extend_from_slice(piece);
+                }
+            }
+            0
+        }
+        let mut bytecode = Vec::new();
+        self.push_copy(function);
+        // SAFETY: there is a value to dump, and dumping raises no error.
+        unsafe { ffi::lua_dump_(self.state, write, (&raw mut bytecode).cast()) };
+        self.pop(1);
+        bytecode
+    }
+
     pub fn collect_garbage(&mut self) {
         // SAFETY: without finalizers and refusals, a collection cannot fail.
         unsafe { ffi::lua_gc(self.state, ffi::LUA_GCCOLLECT, 0) };
+    }
+
+    /// Does some of the work that the collector misses while it is stopped for compiling.
+    pub fn step_collector(&mut self) {
+        // SAFETY: without finalizers and refusals, a step cannot fail.
+        unsafe { ffi::lua_gc(self.state, ffi::LUA_GCSTEP, 2) };
     }
 
     /// Undoes whatever `collectgarbage` was told.

@@ -216,6 +216,12 @@ impl Stack<'_> {
         self.call_protected(run, function, ffi::LUA_MULTRET, 0)
     }
 
+    /// The same, but an error goes through the function in the slot `handler` first.
+    pub fn call_handled(&mut self, run: &mut Run, function: Slot, handler: Slot) -> Result<(), ()> {
+        assert!((1..function).contains(&handler));
+        self.call_protected(run, function, ffi::LUA_MULTRET, handler)
+    }
+
     /// Pushes a function, lets `push_arguments` do so, and calls it for one result. After an error,
     /// [`Self::take_error_place`] tells where that was raised.
     #[inline]

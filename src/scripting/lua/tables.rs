@@ -23,7 +23,12 @@ pub enum Fixed {
     Argv,
     /// The table behind `_G` while a script runs.
     Globals,
-    /// The table behind it while a function library is loaded.
+    /// The same with the real libraries, for code that provably cannot change or leak them.
+    DirectGlobals,
+    /// Filled anew for each run that provably cannot change or keep them.
+    ReusedKeys,
+    ReusedArguments,
+    /// The table behind `_G` while a function library is loaded.
     LoadGlobals,
     JsonArrayMetatable,
     ErrorHandler,
@@ -46,10 +51,20 @@ impl Stack<'_> {
     #[inline]
     pub fn push_strings(&mut self, strings: &[&[u8]]) {
         let table = self.push_table(strings.len(), 0);
-        for (index, string) in (1..).zip(strings) {
-            self.push_string(string);
-            // SAFETY: the table was just made, and the value just pushed.
-            unsafe { ffi::lua_rawseti_(self.shrink(1), table, index) }
+        self.fill(table, strings, 0);
+    }
+
+    /// Makes `strings` the elements of a table that has `old_len` of them.
+    #[inline]
+    pub fn fill(&mut self, table: Slot, strings: &[&[u8]], old_len: usize) {
+        let table = self.checked_table(table);
+        for index in 0..strings.len().max(old_len) {
+            match strings.get(index) {
+                Some(string) => self.push_string(string),
+                None => self.push_nil(),
+            }
+            // SAFETY: the slot holds a table, and the value was just pushed.
+            unsafe { ffi::lua_rawseti_(self.shrink(1), table, index as i32 + 1) }
         }
     }
 
@@ -188,6 +203,13 @@ impl Stack<'_> {
         self.checked_table(self.top);
         // SAFETY: the last value is a table.
         unsafe { ffi::lua_replace(self.shrink(1), ffi::LUA_GLOBALSINDEX) }
+    }
+
+    /// Pops a table in which a function, and those that it makes, will find their globals.
+    pub fn set_globals_of(&mut self, function: Slot) {
+        let (function, _) = (self.checked(function), self.checked_table(self.top));
+        // SAFETY: the slot is valid, and the last value is a table.
+        unsafe { ffi::lua_setfenv(self.shrink(1), function) };
     }
 
     /// Pushes the registry, which scripts cannot reach. Its integer keys are taken.

@@ -4,6 +4,7 @@ use rand::{RngExt, SeedableRng, rngs::SmallRng, seq::IndexedRandom};
 
 use super::{
     data, listener,
+    scripting::draw_relay,
     template::{Vocabulary, draw},
 };
 use crate::support::{Client, Embedded, Leeway, Process, Value, split};
@@ -90,8 +91,11 @@ pub fn compare(families: &[&Family]) {
                 .for_each(|clients| listener::subscribe_to_events(&mut clients[LISTENER]));
         }
         let (mut rng, mut history) = (SmallRng::seed_from_u64(seed), Vec::new());
+        let mut relay_rng = SmallRng::seed_from_u64(!seed);
         for _ in 0..RUN_LEN {
-            for step in draw_steps(families.choose(&mut rng).unwrap(), &mut rng) {
+            let mut steps = draw_steps(families.choose(&mut rng).unwrap(), &mut rng);
+            relay_some(&mut steps, &mut relay_rng);
+            for step in steps {
                 let [got, wanted] =
                     sides.each_mut().map(|clients| perform(&mut clients[step.connection], &step));
                 let words =
@@ -123,6 +127,21 @@ pub fn compare(families: &[&Family]) {
                 are_near(got, wanted),
                 "SEED={seed}, final data, {fact}\nCinnabar: {got}\nRedis:    {wanted}"
             );
+        }
+    }
+}
+
+/// Has a script call some of the commands, unless two connections depend on each other.
+fn relay_some(steps: &mut [Step], rng: &mut SmallRng) {
+    if steps.iter().any(|step| step.connection != 0) {
+        return;
+    }
+    for step in steps {
+        let Some((relay, is_resp3)) = draw_relay(rng) else { continue };
+        step.words.splice(..0, relay);
+        // Maps and sets pass through Lua's tables, which Redis hashes in its own way.
+        if is_resp3 && matches!(step.leeway, Leeway::None | Leeway::PairOrder) {
+            step.leeway = Leeway::Order;
         }
     }
 }

@@ -8,7 +8,7 @@
 //! | `{a b}` | one to three times; `{{a b}}` up to 40 times |
 //!
 //! The result is split as redis-cli splits a line. ` ; ` separates commands. Inside quotes nothing
-//! but `<word>` is special.
+//! but `<word>` is special, in what that draws too.
 
 use std::collections::HashMap;
 
@@ -58,6 +58,7 @@ pub struct Drawing<'a> {
     rng: &'a mut SmallRng,
     vocabularies: &'a [Vocabulary],
     remembered: HashMap<&'a str, String>,
+    is_quoted: bool,
 }
 
 /// `vocabularies` come before the common ones.
@@ -66,12 +67,12 @@ pub fn draw<'a>(
     vocabularies: &'a [Vocabulary],
     rng: &'a mut SmallRng,
 ) -> String {
-    Drawing { rng, vocabularies, remembered: HashMap::new() }.expand(template)
+    Drawing { rng, vocabularies, remembered: HashMap::new(), is_quoted: false }.expand(template)
 }
 
 impl<'a> Drawing<'a> {
     fn expand(&mut self, mut template: &'a str) -> String {
-        let (mut text, mut is_quoted) = (String::new(), false);
+        let mut text = String::new();
         while let Some(first) = template.chars().next() {
             let mut len = first.len_utf8();
             if first == '<'
@@ -80,7 +81,7 @@ impl<'a> Drawing<'a> {
             {
                 len = template.find('>').expect("a word should be closed") + 1;
                 text += &self.word(&template[1..len - 1]);
-            } else if "([{".contains(first) && !is_quoted {
+            } else if "([{".contains(first) && !self.is_quoted {
                 let choices = choices(template);
                 len = choices.iter().map(|choice| choice.len() + 1).sum::<usize>() + 1;
                 let times = match first {
@@ -92,8 +93,11 @@ impl<'a> Drawing<'a> {
                     let choice = choices.choose(self.rng).unwrap();
                     text += &format!("{}{}", if time > 0 { " " } else { "" }, self.expand(choice));
                 }
+            } else if template.starts_with("\\\"") || template.starts_with("\\\\") {
+                len = 2;
+                text += &template[..len];
             } else {
-                is_quoted ^= first == '"';
+                self.is_quoted ^= first == '"';
                 text.push(first);
             }
             template = &template[len..];
