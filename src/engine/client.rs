@@ -113,6 +113,7 @@ pub struct Client {
     pub(super) is_running: bool,
     pub(super) counted_size: usize,
     pub(super) has_queued_output: bool,
+    pub(super) has_queued_messages: bool,
     pub(super) over_soft_limit_since_ms: Option<i64>,
 }
 
@@ -152,6 +153,7 @@ impl Client {
             is_running: false,
             counted_size: 0,
             has_queued_output: false,
+            has_queued_messages: false,
             over_soft_limit_since_ms: None,
         }
     }

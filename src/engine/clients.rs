@@ -1,7 +1,7 @@
 //! All clients, and which of them need the server's attention.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, VecDeque},
     ops::{Index, IndexMut},
 };
 
@@ -14,6 +14,11 @@ use crate::resp::Reply;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ClientKey(pub usize);
 
+/// Each takes a system call. The others wait, and are then sent more messages with theirs.
+const SUBSCRIBERS_PER_TURN: usize = 256;
+/// A subscriber with this much does not wait, lest the wait put it over its output limit.
+const WAITING_MESSAGES_SIZE_MAX: usize = 256 * 1024;
+
 #[derive(Default)]
 pub struct Clients {
     slab: Slab<Box<Client>>,
@@ -21,6 +26,7 @@ pub struct Clients {
     last_id: u64,
     heap_size: usize,
     with_output: Vec<ClientKey>,
+    with_messages: VecDeque<ClientKey>,
     resumed: Vec<ClientKey>,
 }
 
@@ -81,8 +87,27 @@ impl Clients {
         }
     }
 
+    /// Like [`Self::queue_output`], but it may take a few turns if there are very many subscribers.
+    #[inline]
+    pub(super) fn queue_messages(&mut self, key: ClientKey) {
+        if self[key].output.len() > WAITING_MESSAGES_SIZE_MAX {
+            self.queue_output(key);
+        } else if !std::mem::replace(&mut self[key].has_queued_messages, true) {
+            self.with_messages.push_back(key);
+        }
+    }
+
     /// Moves the clients that have output to send, or are closing, to `keys`.
     pub fn take_with_output(&mut self, keys: &mut Vec<ClientKey>) {
+        for _ in 0..SUBSCRIBERS_PER_TURN {
+            let Some(key) = self.with_messages.pop_front() else { break };
+            if self
+                .get_mut(key)
+                .is_some_and(|client| std::mem::take(&mut client.has_queued_messages))
+            {
+                self.queue_output(key);
+            }
+        }
         for key in self.with_output.drain(..) {
             let Some(client) = self.slab.get_mut(key.0) else { continue };
             // A client in the middle of a command is queued again when that ends.
@@ -103,7 +128,7 @@ impl Clients {
 
     /// Whether the server has something to do for a client without waiting for its socket.
     pub fn need_attention(&self) -> bool {
-        !self.resumed.is_empty() || !self.with_output.is_empty()
+        !self.resumed.is_empty() || !self.with_output.is_empty() || !self.with_messages.is_empty()
     }
 }
 

@@ -201,7 +201,7 @@ impl Engine {
         if was_busy {
             return;
         }
-        self.busy = None;
+        (self.busy, self.caller) = (None, None);
         if self.is_writing {
             tracing::error!("A write failed halfway; stopping so that the damage goes no further");
             self.effects.abandon();

@@ -41,6 +41,16 @@ fn small_and_shared_messages_reach_both_protocols_in_order() {
 }
 
 #[test]
+fn more_subscribers_than_a_turn_serves_all_hear_with_no_further_request() {
+    let server = Embedded::start("");
+    let mut subscribers: Vec<_> = (0..300).map(|_| server.client()).collect();
+    subscribers.iter_mut().for_each(|subscriber| _ = subscriber.call("SUBSCRIBE news"));
+    let mut publisher = server.client();
+    publisher.expect("PUBLISH news x", ":300");
+    subscribers.iter_mut().for_each(|subscriber| hears(subscriber, r#"*["message" "news" "x"]"#));
+}
+
+#[test]
 fn every_pattern_that_matches_counts_until_its_subscriber_leaves() {
     let server = Embedded::start("");
     let patterns = ["*", "n*", "ne?s", "new[s]", "news", "news*", "\\news", "news?", "m*", ""];

@@ -58,7 +58,7 @@ pub fn many_subscribers(kind: Kind) -> String {
     let server = Contender::start(kind, "--maxclients 11000");
     let mut listeners: Vec<_> = (0..10_000).map(|_| server.client()).collect();
     listeners.iter_mut().for_each(|listener| _ = listener.call("SUBSCRIBE news"));
-    publishing_cost(&server, "PUBLISH news {x16}", 512)
+    publishing_cost(&server, "PUBLISH news {x16}", 256)
 }
 
 fn publishing_cost(server: &Contender, template: &str, count: usize) -> String {
@@ -66,6 +66,6 @@ fn publishing_cost(server: &Contender, template: &str, count: usize) -> String {
     let cpu_before = server.cpu_time();
     server.fill(&requests);
     // The publisher may have had its replies before the last subscriber's turn.
-    server.client().call("PING");
+    thread::sleep(Duration::from_millis(500));
     format!("{:.2?} a message", (server.cpu_time() - cpu_before) / count as u32)
 }

@@ -50,7 +50,7 @@ impl Command {
 impl Engine {
     /// Call it whenever something that looks at commands comes, goes or changes its threshold.
     pub fn update_monitoring(&mut self) {
-self.monitoring.slow_log.calls.truncate(self.config.slowlog_max_len);
+        self.monitoring.slow_log.calls.truncate(self.config.slowlog_max_len);
         let wants_all = !self.monitoring.monitors.is_empty()
             || self.monitoring.hot_keys.as_ref().is_some_and(HotKeys::is_active)
             || self.tracking.client_count() > 0;

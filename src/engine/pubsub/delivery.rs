@@ -79,7 +79,6 @@ impl Delivery<'_> {
         }
         let encoded = self.encoded.make_contiguous();
         for key in keys {
-            self.clients.queue_output(*key);
             let client = &mut self.clients[*key];
             client.output.push(head.len() + 2);
             client.output.encoded(encoded);
@@ -89,6 +88,7 @@ impl Delivery<'_> {
             if client.output.len() + client.traffic.backlog_size > self.output_size_max {
                 self.overflowed.push(*key);
             }
+            self.clients.queue_messages(*key);
         }
         self.count += keys.len();
         self.encoded.clear();
