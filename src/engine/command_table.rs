@@ -23,7 +23,7 @@ pub struct Listed {
     pub(super) key_position: u8,
     pub(super) has_subcommands: bool,
     pub is_subcommand: bool,
-    /// It was found under a name from `rename-command`.
+    /// Clients know it, or its parent, by a name from `rename-command`.
     pub(super) is_renamed: bool,
 }
 
@@ -100,13 +100,13 @@ impl CommandTable {
         if self.names.child(None, new).is_some() {
             return Err("Target command name already exists");
         }
-        for (parent, _, listed) in &mut self.names.0 {
-            listed.is_renamed |= *parent == Some(command.id);
-        }
         if !new.is_empty() {
-            let row =
-                (None, new.to_ascii_lowercase().into(), Listed { is_renamed: true, ..command });
+            let row = (None, new.to_ascii_lowercase().into(), command);
             self.names.0.insert_unique(hash(new), row, |(_, name, _)| hash(name));
+        }
+        for (parent, _, listed) in &mut self.names.0 {
+            listed.is_renamed |= listed.id == command.id || *parent == Some(command.id);
+            self.rows[usize::from(listed.id.0)].0 = *listed;
         }
         Ok(())
     }

@@ -178,10 +178,10 @@ fn the_log_holds_original_names_and_is_replayed_whatever_is_renamed_or_forbidden
     let start = |flags| {
         Embedded::start(&format!("--dir {} --appendonly yes {flags}", directory.path().display()))
     };
-    let first = start("--rename-command SET put");
-    first.client().expect("PUT a 1", "+OK");
+    let first = start("--rename-command RPUSH put");
+    first.client().expect("PUT a 1", ":1");
     drop(first);
-    let second = start("--rename-command SET '' --user default on nopass ~* +exists");
+    let second = start("--rename-command RPUSH '' --user default on nopass ~* +exists");
     second.client().expect("EXISTS a", ":1");
 }
 
