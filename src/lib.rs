@@ -16,6 +16,7 @@ mod keyspace;
 mod net;
 mod persistence;
 mod rdb;
+mod replication;
 mod resp;
 mod scripting;
 mod server;

@@ -13,6 +13,7 @@ mod hyperloglog;
 mod list;
 mod persistence;
 mod pubsub;
+mod replication;
 mod scripting;
 mod server;
 mod set;
@@ -45,6 +46,7 @@ const FAMILIES: &[&[&Family]] = &[
     list::FAMILIES,
     persistence::FAMILIES,
     pubsub::FAMILIES,
+    replication::FAMILIES,
     scripting::FAMILIES,
     server::FAMILIES,
     set::FAMILIES,

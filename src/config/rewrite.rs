@@ -66,6 +66,7 @@ fn canonical(name: &str) -> String {
 }
 
 fn render(name: &str, value: &[u8]) -> Vec<String> {
+    let value = if name == "replicaof" && value.is_empty() { b"no one" } else { value };
     let words: Vec<_> = match Setting::find(name).is_some_and(|setting| setting.takes_several_words)
     {
         true => value.split(|byte| *byte == b' ').map(quote_if_needed).collect(),

@@ -5,7 +5,7 @@ use std::{ffi::OsString, path::PathBuf};
 
 use super::{
     Given, Setting, Trait::*, bloom::*, event_classes::*, memory::*, percentiles::Percentiles,
-    persistence::*, process::*, syntax::*, values::*,
+    persistence::*, process::*, replication::*, syntax::*, values::*,
 };
 
 macro_rules! settings {
@@ -142,7 +142,13 @@ settings! {
     tls_cert_file: Option<PathBuf> = Verbatim, "";
     /// PEM file of the server's private key.
     tls_key_file: Option<PathBuf> = Verbatim, "";
-    /// PEM file of the authorities that vouch for clients.
+    /// The certificate to show a primary, if it is not that of `tls-cert-file`.
+    tls_client_cert_file: Option<PathBuf> = Verbatim, "";
+    /// Its private key.
+    tls_client_key_file: Option<PathBuf> = Verbatim, "";
+    /// Use TLS on the link to the primary.
+    tls_replication: bool = YesNo, "no";
+    /// PEM file of the authorities that vouch for clients and primaries.
     tls_ca_cert_file: Option<PathBuf> = Verbatim, "";
     /// Directory of such authorities, prepared by `openssl rehash`.
     tls_ca_cert_dir: Option<PathBuf> = Verbatim, "";
@@ -214,6 +220,41 @@ settings! {
     shutdown_on_sigint: ShutdownOptions = ShutdownSyntax, "default";
     /// Compress strings in snapshots and in the payloads of DUMP.
     rdbcompression: bool = YesNo, "yes";
+
+    // Replication
+
+    /// Host and port of the primary to follow. REPLICAOF changes it.
+    replicaof: Option<Address> = AddressSyntax, "", Fixed, Alias("slaveof");
+    /// Password with which to log in to the primary.
+    masterauth: Vec<u8> = Verbatim, "";
+    /// User as whom to log in to the primary.
+    masteruser: Vec<u8> = Verbatim, "";
+    /// Refuse clients' writes while a replica.
+    replica_read_only: bool = YesNo, "yes", Alias("slave-read-only");
+    /// Answer from the data while the link to the primary is down.
+    replica_serve_stale_data: bool = YesNo, "yes", Alias("slave-serve-stale-data");
+    /// Go on applying the primary's writes while the disk fails.
+    replica_ignore_disk_write_errors: bool = YesNo, "no";
+    /// Sentinel promotes the replica with the lowest, but never one with `0`.
+    replica_priority: u32 = Integer(0, INT_MAX), "100", Alias("slave-priority");
+    /// Let Sentinel tell clients of this replica.
+    replica_announced: bool = YesNo, "yes";
+    /// Address that the primary reports for this replica, if not that of its connection.
+    replica_announce_ip: Vec<u8> = Verbatim, "", Alias("slave-announce-ip");
+    /// Port that the primary reports for this replica, if not the one it listens on.
+    replica_announce_port: u16 = Integer(0, 65535), "0", Alias("slave-announce-port");
+    /// How much of the stream is kept, so that a replica can go on after a broken link.
+    repl_backlog_size: usize = Size(1, i64::MAX), "1mb";
+    /// Seconds without a replica after which a primary frees its backlog. `0` means never.
+    repl_backlog_ttl: u64 = Integer(0, i64::MAX), "3600";
+    /// Seconds between a primary's pings to its replicas.
+    repl_ping_replica_period: u64 = Integer(1, INT_MAX), "10", Alias("repl-ping-slave-period");
+    /// Seconds of silence after which either end gives a link up.
+    repl_timeout: u64 = Integer(1, INT_MAX), "60";
+    /// Refuse writes while fewer replicas than this are keeping up.
+    min_replicas_to_write: usize = Integer(0, INT_MAX), "0", Alias("min-slaves-to-write");
+    /// Most seconds since its last acknowledgement for a replica to count as keeping up.
+    min_replicas_max_lag: u64 = Integer(0, INT_MAX), "10", Alias("min-slaves-max-lag");
 
     // Scripts
 

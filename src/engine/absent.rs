@@ -2,10 +2,9 @@
 //! for Redis may name them, and then have nothing to do.
 
 const COMMANDS: &str = "\
-    arcount ardel ardelrange arget argetrange argrep arinfo arinsert arlastitems arlen armget armset \
-    arnext arop arring arscan arseek arset asking cluster failover psync readonly readwrite replicaof \
-    role slaveof trimslots vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange \
-    vrem vsetattr vsim wait";
+    arcount ardel ardelrange arget argetrange argrep arinfo arinsert arlastitems arlen armget \
+    armset arnext arop arring arscan arseek arset asking cluster readonly readwrite trimslots \
+    vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim";
 /// Of the modules that come with Redis 8.
 const PREFIXES: &[&str] = &["cf.", "cms.", "ft.", "json.", "tdigest.", "topk.", "ts."];
 

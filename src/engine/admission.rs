@@ -41,12 +41,16 @@ impl Engine {
         if command.has(NoMulti) && self.clients[key].transaction.is_some() {
             return Err(NOT_IN_TRANSACTION);
         }
-        if self.config.maxmemory != 0 {
+        // A replica holds whatever its primary does.
+        if self.config.maxmemory != 0 && !self.is_replica() {
             self.admit_to_memory(key, command, words)?;
         }
         self.check_disk(key, command)?;
+        if self.is_replica() || self.needs_replicas() {
+            self.check_role(key, command, words)?;
+        }
         let client = &self.clients[key];
-        if client.is_subscribed() || client.is_monitor {
+        if client.is_subscribed() || client.is_monitor || client.partner.is_some() {
             refuse_if_listening(client, command)?;
         }
         if let Some(busy) = self.busy.as_ref().filter(|_| !self.may_interrupt(key, command)) {
@@ -82,7 +86,7 @@ fn refuse_if_listening(client: &Client, command: Listed) -> Result {
         .into());
     }
     // To Redis, a monitor is a kind of replica.
-    if client.is_monitor
+    if (client.is_monitor || client.partner.is_some())
         && [ReadOnly, Write, MayReplicate].into_iter().any(|flag| command.has(flag))
     {
         return Err(Error::new("ERR Replica can't interact with the keyspace"));

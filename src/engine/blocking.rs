@@ -136,18 +136,18 @@ impl Engine {
 
     /// Ends a client's wait with a reply. Returns whether it was waiting.
     pub fn unblock(&mut self, key: ClientKey, how: Unblock) -> bool {
+        let tally = self.tally_of_waiter(key);
         let Some(command) = self.stop_waiting(key) else { return false };
         self.stats.count_call(command.id, 0, self.config.latency_tracking);
         self.clients[key].command_count += 1;
         let is_silent = self.clients[key].reply_mode == ReplyMode::Off;
-        let has_synced = self.has_synced(key);
         let reply = self.clients.output(key);
         let start = reply.mark();
         match how {
-            Unblock::Timeout if command.name == "waitaof" => {
-                Self::reply_with_syncs(has_synced, reply)
-            }
-            Unblock::Timeout => reply.null_array(),
+            Unblock::Timeout => match tally {
+                Some(tally) => tally.write(reply),
+                None => reply.null_array(),
+            },
             Unblock::Error(error) => {
                 self.stats.command(command.id).failed_count += 1;
                 self.stats.count_error(&error);
@@ -274,7 +274,7 @@ impl Engine {
     /// Returns the command that was waiting, if any.
     pub(super) fn stop_waiting(&mut self, client: ClientKey) -> Option<Listed> {
         let blocked = self.clients[client].blocked.take()?;
-        self.forget_sync_waiter(client);
+        self.forget_quorum(client);
         for key in blocked.keys.words() {
             self.blocking.queues.update(blocked.db, key, |queue| {
                 if queue.waiters.remove(&blocked.arrival).is_some() && blocked.wakes_on_loss {

@@ -1,6 +1,6 @@
 //! Tells everyone who cares what the last command did to which keys.
 
-use super::Engine;
+use super::{Engine, Targets};
 use crate::keyspace::{Change, Event};
 
 impl Engine {
@@ -52,10 +52,11 @@ impl Engine {
 
     /// Whoever replays the log expires nothing, and must be told.
     fn log_removal(&mut self, change: &Change) {
-        if self.effects.is_wanted {
+        if self.effects.is_wanted() {
             let name = if change.event == Event::FIELDS_EXPIRED { "HDEL" } else { "DEL" };
             self.effects.push(
                 change.db,
+                Targets::ALL,
                 &[&name, &change.key],
                 &change.fields().collect::<Vec<_>>(),
             );

@@ -3,7 +3,7 @@
 use std::{net::SocketAddr, rc::Rc};
 
 use super::{
-    Tracker, Transaction,
+    ClientClass, SyncWishes, Tracker, Transaction,
     acl::{Clearance, STRANGER_BUFFER_SIZE, User},
     blocking::Blocked,
     command_table::CommandId,
@@ -71,6 +71,10 @@ pub struct Traffic {
     /// Output that the socket would not yet take.
     pub backlog_size: usize,
     pub backlog_chunk_count: usize,
+    /// Of a replica: the stream that waits for its snapshot to end, and how much of its output does
+    /// not count toward the limit.
+    pub held_size: usize,
+    pub spared_size: usize,
 }
 
 pub struct Client {
@@ -102,7 +106,11 @@ pub struct Client {
     pub traffic: Traffic,
     /// Where its last write ends in the stream of effects.
     pub write_offset: u64,
-    pub sync_wishes: super::durability::SyncWishes,
+    /// The same as replicas count it.
+    pub replication_offset: u64,
+    /// Whether it is a replica or the primary of this server.
+    pub partner: Option<ClientClass>,
+    pub sync_wishes: Option<Box<SyncWishes>>,
     /// The connection that its last MIGRATE used, kept for the next.
     pub migration_link: Option<Box<Link>>,
     pub(super) watch: Watch,
@@ -144,7 +152,9 @@ impl Client {
             command_count: 0,
             traffic: Traffic::default(),
             write_offset: 0,
-            sync_wishes: Default::default(),
+            replication_offset: 0,
+            partner: None,
+            sync_wishes: None,
             migration_link: None,
             watch: Watch::default(),
             subscriptions: None,
@@ -172,7 +182,11 @@ impl Client {
         if self.clearance == Clearance::None {
             return OutputLimit { hard_size: STRANGER_BUFFER_SIZE, ..OutputLimit::default() };
         }
-        if self.is_subscribed() { limits.pubsub } else { limits.normal }
+        match self.class() {
+            ClientClass::Subscriber => limits.pubsub,
+            ClientClass::Replica => limits.replica,
+            ClientClass::Normal | ClientClass::Primary => limits.normal,
+        }
     }
 
     /// `unqueued_size` is output that is neither in `output` nor in the server's backlog.
@@ -182,10 +196,10 @@ impl Client {
         unqueued_size: usize,
         now_ms: i64,
     ) -> bool {
-        let (limit, size) = (
-            self.output_limit(limits),
-            self.traffic.backlog_size + self.output.len() + unqueued_size,
-        );
+        let Traffic { backlog_size, held_size, spared_size, .. } = self.traffic;
+        let output_size =
+            (backlog_size + self.output.len() + unqueued_size).saturating_sub(spared_size);
+        let (limit, size) = (self.output_limit(limits), output_size + held_size);
         let reaches = |limit: usize| limit != 0 && size >= limit;
         self.over_soft_limit_since_ms =
             reaches(limit.soft_size).then(|| self.over_soft_limit_since_ms.unwrap_or(now_ms));

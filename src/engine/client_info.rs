@@ -12,7 +12,8 @@ pub enum ClientClass {
 
 impl Client {
     pub fn class(&self) -> ClientClass {
-        if self.is_subscribed() { ClientClass::Subscriber } else { ClientClass::Normal }
+        let own = if self.is_subscribed() { ClientClass::Subscriber } else { ClientClass::Normal };
+        self.partner.unwrap_or(own)
     }
 
     /// False for the server's own clients, and for one whose connection is being dropped.
@@ -24,6 +25,8 @@ impl Client {
         let tracker = self.tracking.as_ref();
         let flags = [
             ('O', self.is_monitor),
+            ('S', self.partner == Some(ClientClass::Replica)),
+            ('M', self.partner == Some(ClientClass::Primary)),
             ('P', self.is_subscribed()),
             ('x', self.transaction.is_some()),
             ('b', self.is_blocked()),

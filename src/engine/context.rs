@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Client, ClientKey, Engine, Host};
+use super::{Client, ClientKey, Engine, Host, Targets};
 use crate::{
     config::Config,
     keyspace::{Entry, Event, OpenKey, Probe, Stored, StringRef, Writer},
@@ -24,8 +24,8 @@ pub struct Context<'a> {
     /// The selected database. It becomes the client's when the request ends.
     pub db: usize,
     pub origin: Origin,
-    /// Whether commands go to the stream of effects. A script may say no; keys that expire always go.
-    pub is_logging: bool,
+    /// Who is told of the commands. A script may choose; of keys that expire, all are told.
+    pub targets: Targets,
     /// The running command has said what to log in its place.
     pub(super) has_logged: bool,
     /// The running command waits, and will be run again.
@@ -42,7 +42,7 @@ impl<'a> Context<'a> {
             client,
             db,
             origin: Origin::Client,
-            is_logging: true,
+            targets: Targets::ALL,
             has_logged: false,
             has_blocked: false,
         }
@@ -62,6 +62,11 @@ impl<'a> Context<'a> {
     #[inline]
     pub fn now_ms(&self) -> i64 {
         self.engine.keyspace.state.now_ms
+    }
+
+    #[inline]
+    pub fn field_horizon_ms(&self) -> i64 {
+        self.engine.keyspace.state.field_horizon_ms()
     }
 
     pub fn database_index(&self, index: i64) -> Result<usize> {
@@ -151,7 +156,7 @@ impl<'a> Context<'a> {
     #[cold]
     pub fn abandon_request(&mut self) {
         self.engine.effects.abandon();
-        self.engine.effects.is_wanted = false;
+        self.engine.effects.wanted = Targets::NONE;
         self.engine.close_client(self.client, super::Closing::Now);
     }
 
@@ -166,10 +171,21 @@ impl<'a> Context<'a> {
     #[inline]
     pub fn log_as_many(&mut self, head: &[&dyn Word], tail: &[impl Word]) {
         self.has_logged = true;
-        if self.engine.effects.is_wanted && self.is_logging {
+        self.tell(self.targets, head, tail);
+    }
+
+    /// Passes on a request that changes no data, and so has no place in the log.
+    #[inline]
+    pub fn tell_replicas(&mut self, request: &[&[u8]]) {
+        self.tell(self.targets.among(Targets::REPLICAS), &[], request);
+    }
+
+    #[inline]
+    fn tell(&mut self, targets: Targets, head: &[&dyn Word], tail: &[impl Word]) {
+        if self.engine.effects.is_wanted_by(targets) {
             // Keys that expired on the way must be deleted first.
             self.engine.apply_changes();
-            self.engine.effects.push(self.db, head, tail);
+            self.engine.effects.push(self.db, targets, head, tail);
         }
     }
 }

@@ -4,11 +4,11 @@
 use std::ops::Range;
 
 use super::{
-    ClientKey, Engine, Unblock,
+    ClientKey, Engine, Targets,
     command::{KeyFlag, Write},
     command_table::Listed,
 };
-use crate::resp::{Error, Mark, Reply, Result};
+use crate::resp::{Error, Mark, Result};
 
 #[derive(Default)]
 pub struct Durability {
@@ -20,17 +20,7 @@ pub struct Durability {
     pub synced_offset: Option<u64>,
     /// The replies to writes that the log does not have yet.
     unlogged: Vec<(ClientKey, Range<Mark>)>,
-    sync_waiters: Vec<ClientKey>,
     walk_waiters: Vec<ClientKey>,
-}
-
-/// What a client has said with REPLCONF of the snapshot that it will ask for.
-#[derive(Clone, Copy, Default)]
-pub struct SyncWishes {
-    /// The file may end with a delimiter, rather than start with its length.
-    pub takes_delimiter: bool,
-    pub omits_keys: bool,
-    pub omits_functions: bool,
 }
 
 impl Engine {
@@ -77,9 +67,8 @@ impl Engine {
         }
     }
 
-    /// Runs no more of a client's requests, and leaves its connection open.
-    pub fn stop_serving(&mut self, key: ClientKey) {
-        self.clients[key].is_postponed = true;
+    pub fn has_walk_waiters(&self) -> bool {
+        !self.durability.walk_waiters.is_empty()
     }
 
     /// A request of this client has just had effects, and this reply.
@@ -87,6 +76,9 @@ impl Engine {
     pub(super) fn note_write(&mut self, key: ClientKey, reply: Range<Mark>) {
         let client = &mut self.clients[key];
         client.write_offset = self.effects.offset();
+        if self.effects.is_wanted_by(Targets::REPLICAS) {
+            client.replication_offset = self.effects.replication_offset();
+        }
         if client.reply_mode == super::ReplyMode::On {
             self.durability.unlogged.push((key, reply));
         }
@@ -108,45 +100,10 @@ impl Engine {
         }
     }
 
-    /// Whether a power cut would spare all that this client has written.
-    pub fn has_synced(&self, key: ClientKey) -> bool {
-        self.durability.synced_offset.is_some_and(|synced| synced >= self.clients[key].write_offset)
-    }
-
-    /// WAITAOF's reply: whether this server has synced the client's writes, and how many replicas.
-    pub fn reply_with_syncs(has_synced: bool, reply: &mut Reply) {
-        reply.array(2);
-        reply.integer(has_synced);
-        reply.integer(0);
-    }
-
-    /// Ends the wait of a blocked client once its writes are synced.
-    pub fn unblock_when_synced(&mut self, key: ClientKey) {
-        self.durability.sync_waiters.push(key);
-    }
-
-    pub(super) fn forget_sync_waiter(&mut self, key: ClientKey) {
-        self.durability.sync_waiters.retain(|waiter| *waiter != key);
-    }
-
-    pub fn has_sync_waiters(&self) -> bool {
-        !self.durability.sync_waiters.is_empty()
-    }
-
     pub fn set_synced_offset(&mut self, offset: Option<u64>) {
-        if std::mem::replace(&mut self.durability.synced_offset, offset) == offset
-            && self.config.appendonly
-        {
-            return;
-        }
-        for key in std::mem::take(&mut self.durability.sync_waiters) {
-            if !self.config.appendonly {
-                self.unblock(key, Unblock::Error(Error::NO_LOG_TO_WAIT_FOR));
-            } else if self.has_synced(key) {
-                self.unblock(key, Unblock::Timeout);
-            } else {
-                self.durability.sync_waiters.push(key);
-            }
+        let has_moved = std::mem::replace(&mut self.durability.synced_offset, offset) != offset;
+        if has_moved || (!self.config.appendonly && self.has_sync_waiters()) {
+            self.release_met_quorums();
         }
     }
 }

@@ -63,7 +63,11 @@ impl Memory {
 impl Client {
     pub fn heap_size(&self) -> usize {
         let transaction_size = self.transaction.as_ref().map_or(0, |transaction| transaction.size);
-        let output_size = self.output.capacity().max(self.output.len()) + self.traffic.backlog_size;
+        let output_size = match self.partner {
+            None => self.output.capacity().max(self.output.len()) + self.traffic.backlog_size,
+            // What goes to replicas is counted among the effects.
+            Some(_) => 0,
+        };
         let listening_size = self.subscriptions.as_ref().map_or(0, |names| names.heap_size)
             + self.tracking.as_ref().map_or(0, |tracker| tracker.heap_size);
         size_of::<Self>()
@@ -80,7 +84,7 @@ impl Engine {
             keyspace: self.keyspace.heap_size(),
             clients: self.clients.heap_size() + self.tracking.readers.heap_size(),
             scripts: self.scripts.heap_size(),
-            effects: self.effects.heap_size(),
+            effects: self.effects.heap_size() + self.standing.heap_size,
         }
     }
 

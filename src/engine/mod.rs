@@ -28,7 +28,9 @@ mod pause;
 mod pipeline;
 mod prefix_map;
 mod pubsub;
+mod quorum;
 mod rates;
+mod role;
 mod scripts;
 mod stats;
 pub mod system;
@@ -45,11 +47,14 @@ pub use clients::{ClientKey, Clients};
 pub use clock::{Clock, Tick};
 pub use command_table::{CommandId, CommandTable, Listed};
 pub use context::{Context, Origin};
+pub use effects::Targets;
 pub use keys::{Extent, KeyFlag, Start};
 pub use memory::OUT_OF_MEMORY;
 pub use monitoring::{Histogram, HotKeys, HotKeysOptions, SlowTotals, Spike, Spikes};
 pub use pipeline::Progress;
 pub use pubsub::Topic;
+pub use quorum::{Ack, Quorum};
+pub use role::{PRIMARY_DOWN, SyncWishes};
 pub use scripts::{LoadPolicy, Scripts};
 pub use stats::Stats;
 pub use tracking::{Tracker, TrackingMode};
@@ -61,7 +66,7 @@ use crate::{config::Config, keyspace::Keyspace, resp::Error};
 pub const REDIS_VERSION: &str = "8.8.0";
 
 /// How long one piece of background work, or one client's pipeline, may hold up the others.
-const TIME_SLICE: Duration = Duration::from_millis(1);
+pub const TIME_SLICE: Duration = Duration::from_millis(1);
 
 /// What commands need from the server that runs the engine.
 pub trait Host {
@@ -89,9 +94,12 @@ pub struct Engine {
     pub run_id: String,
     pub effects: effects::Effects,
     pub scripts: Rc<dyn Scripts>,
-    /// Kept here for the commands; only the layers above know its type.
+    /// Kept here for the commands; only the layers above know their types.
     pub persistence: Option<Rc<dyn std::any::Any>>,
+    pub replication: Option<Rc<dyn std::any::Any>>,
     pub durability: durability::Durability,
+    pub standing: role::Standing,
+    pub quorums: quorum::Quorums,
     pub rng: rand::rngs::SmallRng,
     /// The refusal that other clients get while a long command lets them in.
     pub busy: Option<Error>,
@@ -122,7 +130,10 @@ impl Engine {
             effects: effects::Effects::default(),
             rng: rand::make_rng(),
             persistence: None,
+            replication: None,
             durability: Default::default(),
+            standing: Default::default(),
+            quorums: Default::default(),
             busy: None,
             rates: rates::Rates::default(),
             memory: memory::Memory::default(),

@@ -5,20 +5,21 @@ use super::{
     command::{Flag, MayReplicate, Write},
     command_table::Listed,
 };
-use crate::keyspace::ExpiryMode;
 
 #[derive(Default)]
 pub struct Pause {
     end_ms: Option<i64>,
     /// Otherwise only writes wait.
     stops_reads: bool,
+    /// A failover holds the writes for as long as it takes.
+    is_held: bool,
     postponed: Vec<ClientKey>,
 }
 
 impl Pause {
     #[inline]
     pub fn is_on(&self) -> bool {
-        self.end_ms.is_some()
+        self.end_ms.is_some() || self.is_held
     }
 
     pub fn end_ms(&self) -> Option<i64> {
@@ -31,12 +32,27 @@ impl Engine {
     pub fn pause(&mut self, end_ms: i64, stops_reads: bool) {
         self.pause.end_ms = self.pause.end_ms.max(Some(end_ms));
         self.pause.stops_reads |= stops_reads;
-        self.keyspace.state.expiry_mode = ExpiryMode::Hide;
+        self.update_expiry_mode();
     }
 
     pub fn unpause(&mut self) {
-        self.keyspace.state.expiry_mode = ExpiryMode::Remove;
-        for key in std::mem::take(&mut self.pause).postponed {
+        (self.pause.end_ms, self.pause.stops_reads) = (None, false);
+        self.review_pause();
+    }
+
+    pub fn hold_writes(&mut self, is_held: bool) {
+        self.pause.is_held = is_held;
+        self.review_pause();
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.pause.is_on()
+    }
+
+    /// Those that must still wait are postponed again.
+    fn review_pause(&mut self) {
+        self.update_expiry_mode();
+        for key in std::mem::take(&mut self.pause.postponed) {
             self.resume_postponed(key);
         }
     }
@@ -69,7 +85,8 @@ impl Engine {
                 .transaction
                 .as_ref()
                 .is_some_and(|queued| queued.has_any(&[Write, MayReplicate]));
-        client.is_postponed = self.pause.stops_reads || may_write || executes_writes;
+        client.is_postponed =
+            client.partner.is_none() && (self.pause.stops_reads || may_write || executes_writes);
         if client.is_postponed {
             self.pause.postponed.push(key);
         }

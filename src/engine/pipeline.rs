@@ -159,7 +159,11 @@ impl Engine {
 
     /// Finds a request's command, and starts to load what it will touch.
     #[inline(always)]
-    fn look_ahead<'a>(&self, db: usize, request: Request<'a>) -> (Option<CommandId>, Probe<'a>) {
+    pub fn look_ahead<'a>(
+        &self,
+        db: usize,
+        request: Request<'a>,
+    ) -> (Option<CommandId>, Probe<'a>) {
         let name = request.word(0).unwrap_or_default();
         let Some(command) = self.commands.find(name, || request.word(1)) else {
             return Default::default();

@@ -13,7 +13,7 @@ const WALK_WAIT_MS: i64 = 10;
 #[derive(Clone, Copy, PartialEq)]
 pub enum ExpiryMode {
     Remove,
-    /// The data must not change, as when writes are paused; expired keys only read as missing.
+    /// The data must not change, as in a pause or on a replica; what has expired reads as missing.
     Hide,
     /// Logged commands are being applied, and the log says when each key went.
     Ignore,
@@ -23,6 +23,12 @@ impl State {
     #[inline]
     pub fn has_passed(&self, deadline_ms: i64) -> bool {
         deadline_ms < self.now_ms && self.expiry_mode != ExpiryMode::Ignore
+    }
+
+    /// A field with an earlier deadline is still in its hash, and must read as missing.
+    #[inline]
+    pub fn field_horizon_ms(&self) -> i64 {
+        if self.expiry_mode == ExpiryMode::Hide { self.now_ms } else { i64::MIN }
     }
 
     /// Whether a command that sets this deadline deletes instead.

@@ -13,6 +13,16 @@ impl Keyspace {
         }
     }
 
+    /// Takes over the databases of a keyspace that was loaded on the side.
+    pub fn replace_with(&mut self, loaded: Self) {
+        self.state.next_timer_ms = loaded.state.next_timer_ms;
+        for (db, database) in loaded.databases.into_iter().enumerate() {
+            self.flush(db);
+            self.state.change_count += database.len() as u64;
+            self.databases[db] = database;
+        }
+    }
+
     /// Adds keys without counting changes or telling anyone. Unless it `replaces` keys, it stops
     /// at one that is there already, and returns its name.
     pub fn load(

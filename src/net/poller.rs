@@ -17,7 +17,7 @@ use std::{
 };
 
 use tokio::{
-    runtime::{EnterGuard, Runtime},
+    runtime::{EnterGuard, Handle, Runtime},
     time::{Instant, Sleep},
 };
 
@@ -74,6 +74,11 @@ impl Poller {
     /// Sockets can be registered only while this guard lives.
     pub fn enter(&self) -> EnterGuard<'_> {
         self.runtime.enter()
+    }
+
+    /// For those who must enter it later.
+    pub fn runtime(&self) -> Handle {
+        self.runtime.handle().clone()
     }
 
     pub fn waker(&self, token: Token) -> Waker {

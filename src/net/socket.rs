@@ -39,6 +39,8 @@ pub struct Socket {
     backlog_size: usize,
     /// The stream has taken bytes that it has not passed on, as TLS does.
     is_unflushed: bool,
+    /// It carries the writes of all clients, so one client's share of a turn would not do.
+    pub is_unrationed: bool,
 }
 
 pub struct Received {
@@ -50,7 +52,14 @@ pub struct Received {
 impl Socket {
     pub fn new(stream: Box<dyn Stream>, waker: Waker) -> Self {
         waker.wake_by_ref();
-        Self { stream, waker, backlog: VecDeque::new(), backlog_size: 0, is_unflushed: false }
+        Self {
+            stream,
+            waker,
+            backlog: VecDeque::new(),
+            backlog_size: 0,
+            is_unflushed: false,
+            is_unrationed: false,
+        }
     }
 
     pub fn backlog_size(&self) -> usize {
@@ -120,7 +129,7 @@ impl Socket {
         }
         self.drop_from_backlog(sent);
         while !self.backlog.is_empty() {
-            if sent >= TURN_WRITE_SIZE {
+            if sent >= TURN_WRITE_SIZE && !self.is_unrationed {
                 self.waker.wake_by_ref();
                 break;
             }

@@ -9,7 +9,7 @@ use std::{
 
 use super::{Persistence, files::At};
 use crate::{
-    engine::{Engine, Host, LoadPolicy},
+    engine::{Engine, Host, LoadPolicy, Targets},
     keyspace::{Entry, ExpiryMode},
     rdb::{KeyInfo, Limits, Loaded, Reader, Record},
     resp::Error,
@@ -63,7 +63,7 @@ pub struct Loader<'a> {
     served: Instant,
     reported: Instant,
     status: Status,
-    outer: (ExpiryMode, bool, u64),
+    outer: (ExpiryMode, Targets, u64),
 }
 
 impl<'a> Loader<'a> {
@@ -73,7 +73,7 @@ impl<'a> Loader<'a> {
         Persistence::of(engine).borrow_mut().load.progress = Some(progress);
         let outer = (
             std::mem::replace(&mut engine.keyspace.state.expiry_mode, ExpiryMode::Ignore),
-            std::mem::take(&mut engine.effects.is_wanted),
+            std::mem::take(&mut engine.effects.wanted),
             engine.keyspace.state.change_count,
         );
         Self {
@@ -191,7 +191,7 @@ impl<'a> Loader<'a> {
 impl Drop for Loader<'_> {
     fn drop(&mut self) {
         let Engine { keyspace, effects, .. } = self.engine;
-        (keyspace.state.expiry_mode, effects.is_wanted, keyspace.state.change_count) = self.outer;
+        (keyspace.state.expiry_mode, effects.wanted, keyspace.state.change_count) = self.outer;
         Persistence::of(self.engine).borrow_mut().load = std::mem::take(&mut self.status);
     }
 }

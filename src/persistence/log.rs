@@ -12,7 +12,10 @@ use std::{
 };
 
 use super::task::Task;
-use crate::{config::SyncPolicy, engine::Engine};
+use crate::{
+    config::SyncPolicy,
+    engine::{Engine, Targets},
+};
 
 const SYNC_PERIOD_MS: i64 = 1000;
 const RETRY_PERIOD_MS: i64 = 100;
@@ -42,7 +45,7 @@ pub struct Log {
 impl Log {
     /// `file` is open for appending, and gets the effects from now on.
     pub fn new(file: File, size: u64, engine: &mut Engine) -> Self {
-        engine.effects.is_wanted = true;
+        engine.effects.set_wanted(Targets::LOG, true);
         engine.effects.forget_database();
         Self {
             file: Arc::new(file),
@@ -91,7 +94,8 @@ impl Log {
 
     /// Writes the effects that are new, after any that the disk refused before.
     pub fn append(&mut self, engine: &Engine) {
-        let (effects, now_ms) = (engine.effects.since(self.taken_offset), engine.clock.now_ms());
+        let effects = &*engine.effects.since(self.taken_offset, Targets::LOG);
+        let now_ms = engine.clock.now_ms();
         self.taken_offset = engine.effects.offset();
         let is_retry_due = self.write_error.is_some() && self.retry_ms <= now_ms;
         if (effects.is_empty() && !is_retry_due) || self.is_beyond_repair() {

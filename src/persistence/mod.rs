@@ -19,7 +19,6 @@ mod replay;
 mod rewrite;
 mod shutdown;
 mod snapshot;
-mod socket_sink;
 mod startup;
 mod task;
 
@@ -29,13 +28,12 @@ use files::{Lock, Paths};
 use log::Log;
 pub use reload::{Reload, reload_dump, reload_log};
 use snapshot::Snapshot;
-pub use snapshot::{Contents, Sink};
-pub use socket_sink::SocketSink;
+pub use snapshot::{Contents, Ending, Sink};
 pub use startup::restore;
 
 use crate::{
     config::{Config, SyncPolicy},
-    engine::Engine,
+    engine::{Engine, Targets},
     resp::Error,
 };
 
@@ -212,7 +210,8 @@ impl Persistence {
 
     fn drop_log(&mut self, engine: &mut Engine) {
         self.cancel_rewrite(engine);
-        (self.log, self.is_log_whole, engine.effects.is_wanted) = (None, false, false);
+        (self.log, self.is_log_whole) = (None, false);
+        engine.effects.set_wanted(Targets::LOG, false);
     }
 
     /// Why the log is not taking writes, if it is not.

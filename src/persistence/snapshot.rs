@@ -77,7 +77,8 @@ impl Snapshot {
             ("used-mem", engine.keyspace.heap_size().to_string()),
             ("cinnabar-ver", env!("CARGO_PKG_VERSION").into()),
         ];
-        for (name, value) in facts {
+        let stream_db = ("repl-stream-db", engine.standing.stream_db.to_string());
+        for (name, value) in facts.into_iter().chain(engine.is_replica().then_some(stream_db)) {
             encoder.aux(&mut records, name, value.as_bytes());
         }
         for source in engine.scripts.library_sources().iter().filter(|_| contents.has_functions) {
@@ -114,7 +115,8 @@ impl Snapshot {
                 engine.resume_walk_waiters();
             }
         }
-        backlog_size < BACKLOG_SIZE_MAX
+        // A slow socket may hold up the walk, but not the clients that wait for it.
+        (if engine.has_walk_waiters() { holding_size } else { backlog_size }) < BACKLOG_SIZE_MAX
     }
 
     /// Walks for one slice of time. Returns `None` once the file is complete.

@@ -93,6 +93,13 @@ impl Inbox {
         Request { buffer: &self.buffer, words: &self.words[start..self.requests[index].word] }
     }
 
+    /// The `index`th waiting request as it arrived, unless it was inline.
+    #[inline]
+    pub fn bytes_of(&self, index: usize) -> &[u8] {
+        let start = if index == 0 { self.run_end } else { self.requests[self.run + index - 1] };
+        &self.buffer[start.byte..self.requests[self.run + index].byte]
+    }
+
     /// Drops the first `count` waiting requests.
     #[inline]
     pub fn advance(&mut self, count: usize) {

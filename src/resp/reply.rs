@@ -236,6 +236,15 @@ impl Reply {
         self.bytes.extend_from_slice(bytes);
     }
 
+    /// The same, sent from where they lie. The first is copied, since marks count only copied bytes.
+    pub fn encoded_shared(&mut self, mut bytes: Bytes) {
+        if !bytes.is_empty() {
+            self.bytes.extend_from_slice(&bytes.split_to(1));
+            self.shared_len += bytes.len();
+            self.shared.push((self.bytes.len(), bytes));
+        }
+    }
+
     #[inline]
     pub fn mark(&self) -> Mark {
         Mark(self.bytes.len())

@@ -11,7 +11,7 @@ use super::{
     to_reply::{self, Failure},
 };
 use crate::{
-    engine::{Context, Listed, OUT_OF_MEMORY, Origin, command::*},
+    engine::{Context, Listed, OUT_OF_MEMORY, Origin, PRIMARY_DOWN, Targets, command::*},
     resp::{Error, Protocol, Reply, Result},
 };
 
@@ -89,11 +89,17 @@ impl Invocation<'_, '_> {
         if command.has(NoScript) {
             return Err(Error::new("ERR This Redis command is not allowed from script"));
         }
+        if self.ctx.engine.is_stale() && !command.has(Stale) {
+            return Err(Error::new("ERR Can not execute the command on a stale replica"));
+        }
         self.ctx.engine.authorize(self.ctx.client, Origin::Script, command, words)?;
         if self.is_read_only && (command.has(Write) || command.has(MayReplicate)) {
             return Err(Error::new("ERR Write commands are not allowed from read-only scripts."));
         }
         // Once it has written, a script is let finish.
+        if command.has(Write) && !self.has_written {
+            self.ctx.engine.check_writable()?;
+        }
         if let Some(refusal) = &self.ctx.engine.durability.refusal
             && command.has(Write)
             && !self.has_written
@@ -123,6 +129,11 @@ impl Runner {
         request: &Request,
         reply: &mut Reply,
     ) -> Result {
+        if ctx.engine.is_stale()
+            && !program.flags.is_some_and(|flags| flags.has(Flags::ALLOW_STALE))
+        {
+            return Err(PRIMARY_DOWN);
+        }
         let declares_writes = program.flags.map(|flags| !flags.has(Flags::NO_WRITES));
         if request.command.has(ReadOnly) && declares_writes == Some(true) {
             return Err(Error::new(
@@ -151,7 +162,7 @@ impl Runner {
         });
         run.invocation()?.stop_being_busy();
 
-        (ctx.db, ctx.is_logging) = (db, true);
+        (ctx.db, ctx.targets) = (db, Targets::ALL);
         scratch.clear();
         if scratch.capacity() > SCRATCH_CAPACITY_MAX {
             *scratch = Reply::default();

@@ -203,6 +203,7 @@ impl Connections {
             let Some(connection) = connection(&mut self.slots, key) else { continue };
             let client = &mut engine.clients[key];
             if client.closing != Some(Closing::Now) {
+                connection.socket.is_unrationed = client.partner.is_some();
                 match connection.socket.send(&mut client.output) {
                     Ok(size) => {
                         if size > 0 {

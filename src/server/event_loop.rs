@@ -9,6 +9,7 @@ use crate::{
     engine::{ClientKey, Engine, Host},
     net::{Poller, Token},
     persistence::Persistence,
+    replication::Replication,
 };
 
 /// How many connections are read before their requests run. Their keys are prefetched together.
@@ -21,6 +22,7 @@ pub struct EventLoop {
     /// It may have to wait for a script to end.
     stop_request: Option<StopRequest>,
     persistence: Rc<RefCell<Persistence>>,
+    replication: Rc<Replication>,
     tokens: Vec<Token>,
     poller: Poller,
 }
@@ -34,6 +36,7 @@ impl EventLoop {
             stopper: Stopper::new(poller.waker(Token::Notice)),
             stop_request: None,
             persistence: Persistence::install(engine, poller.waker(Token::Notice)),
+            replication: Replication::install(engine, &poller),
             tokens: Vec::new(),
             poller,
         })
@@ -57,12 +60,19 @@ impl EventLoop {
         }
         while !engine.is_stopping {
             let persistence_timeout = self.persistence.borrow_mut().time_to_work(engine);
-            let timeout =
-                [persistence_timeout, engine.time_to_next_timer(), self.listeners.time_to_retry()]
-                    .into_iter()
-                    .flatten()
-                    .min();
+            let timeout = [
+                persistence_timeout,
+                self.replication.time_to_work(engine),
+                engine.time_to_next_timer(),
+                self.listeners.time_to_retry(),
+            ]
+            .into_iter()
+            .flatten()
+            .min();
             self.serve_requests(engine, timeout);
+            if !engine.is_stopping {
+                self.replication.clone().tend(engine, self);
+            }
             engine.run_timers(self);
             self.send_replies(engine);
             self.stop_if_asked(engine);
@@ -81,6 +91,7 @@ impl EventLoop {
     /// No reply leaves before the log has the writes that it may tell of.
     fn send_replies(&mut self, engine: &mut Engine) {
         self.persistence.borrow_mut().write_log(engine);
+        self.replication.send(engine);
         engine.effects.discard_committed();
         self.connections.send_replies(engine);
     }

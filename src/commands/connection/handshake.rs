@@ -136,7 +136,7 @@ fn hello(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     reply.field("proto").integer(if protocol == Protocol::Resp3 { 3 } else { 2 });
     reply.field("id").integer(client.id);
     reply.field("mode").bulk("standalone");
-    reply.field("role").bulk("master");
+    reply.field("role").bulk(if ctx.engine.is_replica() { "replica" } else { "master" });
     crate::commands::bloom::reply_modules(reply.field("modules"));
     Ok(())
 }

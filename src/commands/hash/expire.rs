@@ -104,7 +104,7 @@ fn hgetex(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
         Some(Time::At(deadline)) => Some(deadline),
         Some(Time::Keyword) => None,
         None => {
-            reply_values(hash, names, reply);
+            reply_values(hash, names, i64::MIN, reply);
             return Ok(());
         }
     };

@@ -1,5 +1,7 @@
 //! Reading hashes.
 
+use std::borrow::Cow;
+
 use rand::{SeedableRng, rngs::SmallRng};
 use smallvec::SmallVec;
 
@@ -12,7 +14,7 @@ use crate::{
         },
         prelude::*,
     },
-    types::{Hash, hash::Field},
+    types::{Data, Hash, hash::Field},
 };
 
 const READ_KEY: &[Keys] = &[Keys::at(1, &[Ro, Access])];
@@ -89,11 +91,24 @@ pub const FAMILY: Family = Family {
     ],
 };
 
+/// Reads a whole hash. If it has expired fields that may not be removed yet, it is a copy without them.
+#[inline]
+fn living<'a>(ctx: &'a mut Context, key: &[u8]) -> Result<Option<Cow<'a, Hash>>> {
+    let horizon_ms = ctx.field_horizon_ms();
+    let Some(hash) = ctx.read::<Hash>(key)? else { return Ok(None) };
+    if horizon_ms == i64::MIN || hash.next_field_deadline().is_none_or(|ms| ms >= horizon_ms) {
+        return Ok(Some(Cow::Borrowed(hash)));
+    }
+    let mut copy = hash.clone();
+    copy.expire_fields(horizon_ms, usize::MAX, &mut |_| {});
+    Ok((!copy.is_empty()).then_some(Cow::Owned(copy)))
+}
+
 /// Reads `key field`.
 #[inline]
 fn value<'a, 'b: 'a>(ctx: &'a mut Context, args: &mut Args<'b>) -> Result<Option<&'a [u8]>> {
-    let [key, name] = args.words()?;
-    Ok(ctx.read::<Hash>(key)?.and_then(|hash| hash.value(name)))
+    let ([key, name], horizon_ms) = (args.words()?, ctx.field_horizon_ms());
+    Ok(ctx.read::<Hash>(key)?.and_then(|hash| hash.value_at(name, horizon_ms)))
 }
 
 fn hget(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
@@ -112,20 +127,21 @@ fn hstrlen(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
 }
 
 fn hmget(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
+    let horizon_ms = ctx.field_horizon_ms();
     let hash = ctx.read(args.word()?)?;
-    reply_values(hash, args.rest(), reply);
+    reply_values(hash, args.rest(), horizon_ms, reply);
     Ok(())
 }
 
 #[inline]
-pub fn reply_values(hash: Option<&Hash>, names: &[&[u8]], reply: &mut Reply) {
+pub fn reply_values(hash: Option<&Hash>, names: &[&[u8]], horizon_ms: i64, reply: &mut Reply) {
     reply.array(names.len());
     let Some(mut hash) = hash else { return names.iter().for_each(|_| reply.null()) };
     for_each_field(
         &mut hash,
         names,
         |name| name,
-        |hash, name| reply.bulk_or_null(hash.value(name)),
+        |hash, name| reply.bulk_or_null(hash.value_at(name, horizon_ms)),
     );
 }
 
@@ -135,7 +151,8 @@ fn hlen(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
 }
 
 fn hgetall(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
-    let hash = ctx.read(args.word()?)?;
+    let hash = living(ctx, args.word()?)?;
+    let hash = hash.as_deref();
     reply.map(hash.map_or(0, Hash::len));
     hash.into_iter().flat_map(Hash::iter).for_each(|field| {
         reply.bulk(field.name);
@@ -150,7 +167,8 @@ fn list(
     reply: &mut Reply,
     part: impl for<'a> Fn(Field<'a>) -> &'a [u8],
 ) -> Result {
-    let hash = ctx.read(args.word()?)?;
+    let hash = living(ctx, args.word()?)?;
+    let hash = hash.as_deref();
     reply.array(hash.map_or(0, Hash::len));
     hash.into_iter().flat_map(Hash::iter).for_each(|field| reply.bulk(part(field)));
     Ok(())
@@ -159,7 +177,8 @@ fn list(
 fn hrandfield(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     let (key, mut rng) = (args.word()?, SmallRng::from_rng(&mut ctx.engine.rng));
     if args.is_empty() {
-        let field = ctx.read::<Hash>(key)?.and_then(|hash| hash.random(&mut rng));
+        let hash = living(ctx, key)?;
+        let field = hash.as_deref().and_then(|hash| hash.random(&mut rng));
         reply.bulk_or_null(field.map(|field| field.name));
         return Ok(());
     }
@@ -174,7 +193,7 @@ fn hrandfield(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
             reply.bulk(field.value);
         }
     };
-    match (ctx.read::<Hash>(key)?, picks) {
+    match (living(ctx, key)?.as_deref(), picks) {
         (None, _) => reply.array(0),
         (Some(hash), Picks::Distinct(count)) => {
             let fields = hash.sample(count, &mut rng);
@@ -193,10 +212,11 @@ fn hrandfield(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
 fn hscan(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     let (key, cursor) = (args.word()?, scan::cursor(args)?);
     let (mut words, mut next_cursor) = (SmallVec::<[&[u8]; 64]>::new(), 0);
+    let horizon_ms = ctx.field_horizon_ms();
     if let Some(hash) = ctx.read::<Hash>(key)? {
         let scan = Scan::parse(args)?;
         next_cursor = hash.scan(cursor, scan.count, |field| {
-            if scan.matches(field.name) {
+            if field.lives_at(horizon_ms) && scan.matches(field.name) {
                 words.push(field.name);
                 words.extend((!scan.without_values).then_some(field.value));
             }

@@ -4,16 +4,8 @@ pub mod digest;
 mod dump;
 mod migrate;
 pub mod save;
-mod sync;
 
 use super::prelude::*;
 
-pub const FAMILIES: &[&Family] = &[
-    &dump::KEYS,
-    &dump::FOR_CLUSTERS,
-    &dump::FUNCTIONS,
-    &migrate::FAMILY,
-    &save::FAMILY,
-    &save::WAITING,
-    &sync::FAMILY,
-];
+pub const FAMILIES: &[&Family] =
+    &[&dump::KEYS, &dump::FOR_CLUSTERS, &dump::FUNCTIONS, &migrate::FAMILY, &save::FAMILY];

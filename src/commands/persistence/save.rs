@@ -1,8 +1,8 @@
-//! Commands that save the dump, rewrite the log, wait for it, or load either again.
+//! Commands that save the dump, rewrite the log, or load either again.
 
 use crate::{
-    commands::{common::deadline::timeout_in_millis, prelude::*},
-    engine::{Engine, Origin, Wait},
+    commands::prelude::*,
+    engine::Origin,
     persistence::{self, Persistence, Reload},
 };
 
@@ -34,16 +34,6 @@ pub const FAMILY: Family = Family {
             "Replaces the append log with a snapshot, while clients are served.",
         ),
     ],
-};
-
-pub const WAITING: Family = Family {
-    group: "generic",
-    categories: &[Category::Connection],
-    commands: &[Command::new("waitaof", 4, waitaof)
-        .flags(&[Blocking])
-        .tips(&["request_policy:all_shards", "response_policy:agg_min"])
-        .syntax("numlocal:int numreplicas:int timeout:int")
-        .about("7.2.0", "O(1)", "Waits until the connection's writes would survive a power cut.")],
 };
 
 fn save(ctx: &mut Context, _: &mut Args, reply: &mut Reply) -> Result {
@@ -91,30 +81,6 @@ fn bgrewriteaof(ctx: &mut Context, _: &mut Args, reply: &mut Reply) -> Result {
         true => "Background append only file rewriting scheduled",
         false => "Background append only file rewriting started",
     });
-    Ok(())
-}
-
-fn waitaof(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
-    let (needs_local, replica_count) = (args.integer_between(0..=1)? == 1, args.count()?);
-    let deadline_ms = timeout_in_millis(args.word()?, ctx.now_ms())?;
-    if needs_local && !ctx.config().appendonly {
-        return Err(Error::NO_LOG_TO_WAIT_FOR);
-    }
-    let has_synced = ctx.engine.has_synced(ctx.client);
-    let wait = Wait {
-        request: args.request(),
-        keys: &[],
-        type_name: "",
-        wakes_on_loss: false,
-        deadline_ms,
-    };
-    if ((needs_local && !has_synced) || replica_count > 0) && ctx.block(wait) {
-        if replica_count == 0 {
-            ctx.engine.unblock_when_synced(ctx.client);
-        }
-    } else {
-        Engine::reply_with_syncs(has_synced, reply);
-    }
     Ok(())
 }
 

@@ -81,6 +81,7 @@ pub const FAMILY: Family = Family {
 fn publish(topic: Topic, ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     let [channel, message] = args.words()?;
     reply.integer(ctx.engine.publish(topic, channel, message));
+    ctx.tell_replicas(args.request());
     Ok(())
 }
 

@@ -5,6 +5,7 @@ use crate::commands::{
     common::help,
     persistence::{digest, save},
     prelude::*,
+    replication,
 };
 
 pub const FAMILY: Family = Family {
@@ -23,6 +24,7 @@ const SUBCOMMANDS: &[(&str, &str, &str, Handler)] = &[
         "Stops, restarts or moves the server's clock.",
         clock,
     ),
+    ("change-repl-id", "", "Makes the next resync a full one.", replication::debug_change_id),
     ("digest", "", "Returns a fingerprint of all data.", digest::of_everything),
     ("digest-value", "[key...]", "Returns a fingerprint of each value.", digest::of_values),
     ("log", "message", "Writes a line to the log.", tools::log),

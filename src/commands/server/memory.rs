@@ -73,7 +73,7 @@ fn stats(ctx: &mut Context, _: &mut Args, reply: &mut Reply) -> Result {
         ("peak.allocated", peak),
         ("total.allocated", total),
         ("clients.normal", usage.clients),
-        ("aof.buffer", usage.effects),
+        ("aof.buffer", ctx.engine.effects.heap_size()),
         ("script.VMs", usage.scripts),
         ("overhead.total", total - dataset),
         ("keys.count", key_count),

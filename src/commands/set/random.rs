@@ -42,7 +42,7 @@ fn spop(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
         _ => return Err(Error::SYNTAX),
     };
     let (count, mut rng) = (stated_count.unwrap_or(1), SmallRng::from_rng(&mut ctx.engine.rng));
-    let is_logged = ctx.engine.effects.is_wanted;
+    let is_logged = ctx.engine.effects.is_wanted();
     let Some(mut set) = ctx.write::<Set>(key, Event::set("spop"))? else {
         match stated_count {
             Some(_) => reply.set(0),

@@ -49,16 +49,17 @@ impl<'a> Pattern<'a> {
                     .for_each(|part| key.extend_from_slice(part));
             }
             ctx.for_each_key(keys, Vec::as_slice, |ctx, key| {
-                found.push(ctx.entry(key).and_then(|entry| read(entry, field)))
+                let horizon_ms = ctx.field_horizon_ms();
+                found.push(ctx.entry(key).and_then(|entry| read(entry, field, horizon_ms)))
             });
         }
         found
     }
 }
 
-fn read<'a>(entry: &'a Entry, field: Option<&'a [u8]>) -> Option<&'a [u8]> {
+fn read<'a>(entry: &'a Entry, field: Option<&'a [u8]>, horizon_ms: i64) -> Option<&'a [u8]> {
     match field {
-        Some(field) => entry.get::<Hash>().ok()?.value(field),
+        Some(field) => entry.get::<Hash>().ok()?.value_at(field, horizon_ms),
         None => Some(entry.string().ok()?.bytes),
     }
 }

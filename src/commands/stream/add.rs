@@ -166,7 +166,7 @@ fn xadd(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
         writer.announce_uncounted();
     }
     drop(writer);
-    if ctx.engine.effects.is_wanted {
+    if ctx.engine.effects.is_wanted() {
         log(ctx, (key, id, fields), token, trimmed.map(|trimmed| (trimmed, references)));
     }
     reply.id(id);

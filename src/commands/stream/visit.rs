@@ -71,7 +71,7 @@ impl Visitor<'_> {
     #[inline]
     pub fn visit<T>(self, ctx: &mut Context, work: impl FnOnce(&mut Visit) -> T) -> Result<T> {
         let now_ms = ctx.now_ms();
-        let mut outcome = ctx.engine.effects.is_wanted.then(Outcome::default);
+        let mut outcome = ctx.engine.effects.is_wanted().then(Outcome::default);
         let missing = || no_such_key_or_group(self.key, self.group);
         let mut writer = ctx.write::<Stream>(self.key, CREATE_CONSUMER)?.ok_or_else(missing)?;
         let Stream { entries, groups, .. } = &mut *writer;

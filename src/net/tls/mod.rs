@@ -2,11 +2,13 @@
 
 mod certificate;
 mod ciphers;
+mod client;
 mod sessions;
 mod stream;
 
 use std::{fs, path::PathBuf, sync::Arc};
 
+pub use client::TlsClient;
 use rustls::{
     InconsistentKeys, RootCertStore, ServerConfig,
     crypto::CryptoProvider,
@@ -31,11 +33,15 @@ impl Tls {
     /// Reads the certificates and the key.
     pub fn new(config: &Config) -> Result<Self> {
         let provider = Arc::new(ciphers::provider(config)?);
+        let files =
+            [("tls-cert-file", &config.tls_cert_file), ("tls-key-file", &config.tls_key_file)];
         let mut server = ServerConfig::builder_with_provider(provider.clone())
             .with_protocol_versions(&ciphers::versions(config)?)
             .map_err(|error| format!("tls-protocols: {error}"))?
             .with_client_cert_verifier(verifier(config, &provider)?)
-            .with_cert_resolver(Arc::new(SingleCertAndKey::from(identity(config, &provider)?)));
+            .with_cert_resolver(Arc::new(SingleCertAndKey::from(identity(
+                config, files, &provider,
+            )?)));
         server.ignore_client_order = config.tls_prefer_server_ciphers;
         if config.tls_session_caching {
             server.session_storage = Arc::new(Sessions::new(config));
@@ -55,13 +61,18 @@ impl Tls {
     }
 }
 
-fn identity(config: &Config, provider: &CryptoProvider) -> Result<CertifiedKey> {
+/// Takes the settings that name a certificate and its key.
+fn identity(
+    config: &Config,
+    [(chain_setting, chain_path), (key_setting, key_path)]: [(&str, &Option<PathBuf>); 2],
+    provider: &CryptoProvider,
+) -> Result<CertifiedKey> {
     let path = |name, path: &Option<PathBuf>| {
         path.as_ref().map(|path| config.dir.join(path)).ok_or(format!("TLS needs {name}"))
     };
-    let chain = read_certificates("tls-cert-file", path("tls-cert-file", &config.tls_cert_file)?)?;
-    let key_path = path("tls-key-file", &config.tls_key_file)?;
-    let failure = |cause: String| format!("tls-key-file {}: {cause}", key_path.display());
+    let chain = read_certificates(chain_setting, path(chain_setting, chain_path)?)?;
+    let key_path = path(key_setting, key_path)?;
+    let failure = |cause: String| format!("{key_setting} {}: {cause}", key_path.display());
     let pem = fs::read(&key_path).map_err(|error| failure(error.to_string()))?;
     let key = PrivateKeyDer::from_pem_slice(&pem)
         .map_err(|_| failure("it holds no private key in PEM form without a passphrase".into()))?;
@@ -70,7 +81,9 @@ fn identity(config: &Config, provider: &CryptoProvider) -> Result<CertifiedKey> 
     let identity = CertifiedKey::new(chain, key);
     // Whether the certificate is otherwise acceptable is for the clients to say.
     if identity.keys_match() == Err(InconsistentKeys::KeyMismatch.into()) {
-        return Err(failure("it is not the key of the first certificate in tls-cert-file".into()));
+        return Err(failure(format!(
+            "it is not the key of the first certificate in {chain_setting}"
+        )));
     }
     Ok(identity)
 }
@@ -82,6 +95,19 @@ fn verifier(
     if config.tls_auth_clients == ClientCertificates::Ignored {
         return Ok(WebPkiClientVerifier::no_client_auth());
     }
+    let roots = authorities(config)?;
+    let mut builder = WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone());
+    if config.tls_auth_clients == ClientCertificates::Optional {
+        builder = builder.allow_unauthenticated();
+    }
+    builder.build().map_err(|_| {
+        "to check the certificates of clients, give an authority in tls-ca-cert-file or in tls-ca-cert-dir \
+         (after `openssl rehash`); or set `tls-auth-clients no`"
+            .into()
+    })
+}
+
+fn authorities(config: &Config) -> Result<RootCertStore> {
     let mut roots = RootCertStore::empty();
     if let Some(path) = &config.tls_ca_cert_file {
         roots.add_parsable_certificates(read_certificates(
@@ -104,15 +130,7 @@ fn verifier(
             roots.add_parsable_certificates(read_certificates("tls-ca-cert-dir", path)?);
         }
     }
-    let mut builder = WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone());
-    if config.tls_auth_clients == ClientCertificates::Optional {
-        builder = builder.allow_unauthenticated();
-    }
-    builder.build().map_err(|_| {
-        "to check the certificates of clients, give an authority in tls-ca-cert-file or in tls-ca-cert-dir \
-         (after `openssl rehash`); or set `tls-auth-clients no`"
-            .into()
-    })
+    Ok(roots)
 }
 
 fn read_certificates(setting: &str, path: PathBuf) -> Result<Vec<CertificateDer<'static>>> {

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::{Functions, add_functions, add_strings};
 use crate::{
     engine::REDIS_VERSION,
+    engine::Targets,
     resp::{Error, Protocol, Result, Words},
     scripting::{
         cache, from_reply,
@@ -15,8 +16,6 @@ use crate::{
     },
     text::FloatText,
 };
-
-const REPL_AOF: u8 = 1;
 
 const FUNCTIONS: Functions = &[
     ("acl_check_cmd", native(acl_check_cmd)),
@@ -36,13 +35,8 @@ const FUNCTIONS_OF_SCRIPTS: Functions = &[
     ("debug", native(|_, _| Ok(Returns::Values(0)))),
 ];
 
-const REPL_CONSTANTS: &[(&str, u8)] = &[
-    ("REPL_NONE", 0),
-    ("REPL_AOF", REPL_AOF),
-    ("REPL_SLAVE", 2),
-    ("REPL_REPLICA", 2),
-    ("REPL_ALL", 3),
-];
+const REPL_CONSTANTS: &[(&str, u8)] =
+    &[("REPL_NONE", 0), ("REPL_AOF", 1), ("REPL_SLAVE", 2), ("REPL_REPLICA", 2), ("REPL_ALL", 3)];
 
 pub fn push_library(stack: &mut Stack, kind: Kind) {
     let library = push_common_part(stack);
@@ -175,7 +169,7 @@ fn set_repl(stack: &mut Stack, run: &mut Run) -> Outcome {
         "ERR Invalid replication flags. Use REPL_AOF, REPL_REPLICA, REPL_ALL or REPL_NONE.",
     );
     let targets @ 0..=3 = only_integer(stack, "set_repl")? else { return Err(INVALID.into()) };
-    run.invocation()?.ctx.is_logging = targets as u8 & REPL_AOF != 0;
+    run.invocation()?.ctx.targets = Targets(targets as u8);
     Ok(Returns::Values(0))
 }
 

@@ -39,6 +39,13 @@ pub struct Field<'a> {
     pub deadline_ms: Option<i64>,
 }
 
+impl Field<'_> {
+    #[inline]
+    pub fn lives_at(&self, time_ms: i64) -> bool {
+        self.deadline_ms.is_none_or(|deadline_ms| deadline_ms >= time_ms)
+    }
+}
+
 /// What becomes of a field's deadline when it is given a value.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Lifetime {
@@ -122,6 +129,12 @@ impl Hash {
     #[inline]
     pub fn value<'a>(&'a self, name: &'a [u8]) -> Option<&'a [u8]> {
         self.get(name).map(|field| field.value)
+    }
+
+    /// The value of a field that has not expired by this time.
+    #[inline]
+    pub fn value_at<'a>(&'a self, name: &'a [u8], time_ms: i64) -> Option<&'a [u8]> {
+        self.get(name).filter(|field| field.lives_at(time_ms)).map(|field| field.value)
     }
 
     /// Fastest when driven by `for_each`.

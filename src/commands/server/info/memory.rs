@@ -53,6 +53,7 @@ pub fn memory(engine: &Engine, lines: &mut Lines) {
         lines.add("mem_fragmentation_bytes", resident as i64 - total as i64);
     }
     lines.add("mem_not_counted_for_evict", usage.effects);
+    lines.add("mem_total_replication_buffers", engine.standing.heap_size);
     lines.add("mem_clients_normal", usage.clients);
     lines.add("lazyfree_pending_objects", engine.keyspace.state.reclaimer().pending_count());
     lines.add("lazyfreed_objects", engine.keyspace.state.reclaimer().freed_count());

@@ -9,8 +9,9 @@ use std::{fmt::Display, io::Write as _};
 use crate::{
     commands::prelude::*,
     config::Port,
-    engine::{Engine, REDIS_VERSION, system},
+    engine::{ClientClass, Engine, REDIS_VERSION, system},
     persistence::Persistence,
+    replication::Replication,
 };
 
 pub const FAMILY: Family = Family {
@@ -93,7 +94,7 @@ fn clients(engine: &Engine, lines: &mut Lines) {
     let count = |holds: fn(&crate::engine::Client) -> bool| {
         engine.clients.iter().filter(|(_, client)| holds(client)).count()
     };
-    lines.add("connected_clients", engine.clients.len());
+    lines.add("connected_clients", count(|client| client.class() != ClientClass::Replica));
     lines.add("maxclients", engine.config.maxclients);
     lines.add("blocked_clients", count(|client| client.is_blocked()));
     activity::clients(engine, lines);
@@ -122,6 +123,9 @@ fn stats(engine: &Engine, lines: &mut Lines) {
     for (reason, _, name) in crate::engine::acl::Reason::ALL {
         lines.add(name, stats.access_denials[reason as usize]);
     }
+    lines.add("sync_full", stats.full_syncs);
+    lines.add("sync_partial_ok", stats.partial_syncs);
+    lines.add("sync_partial_err", stats.refused_partial_syncs);
     lines.add("expired_subkeys", counters.expired_fields);
     lines.add("expired_keys", counters.expired_keys);
     lines.add("evicted_keys", counters.evicted_keys);
@@ -137,9 +141,8 @@ fn stats(engine: &Engine, lines: &mut Lines) {
     lines.add("client_output_buffer_limit_disconnections", stats.output_limit_disconnections);
 }
 
-fn replication(_: &Engine, lines: &mut Lines) {
-    lines.add("role", "master");
-    lines.add("connected_slaves", 0);
+fn replication(engine: &Engine, lines: &mut Lines) {
+    Replication::of(engine).describe(engine, &mut |name, value| lines.add(name, value));
 }
 
 fn cpu(_: &Engine, lines: &mut Lines) {
