@@ -29,7 +29,8 @@ pub enum Threshold {
 #[derive(Clone, Copy)]
 pub struct Trim {
     pub threshold: Threshold,
-    /// Leaves alone a block that the threshold does not condemn whole.
+    /// Leaves alone a block that the threshold does not condemn whole, unless entries are
+    /// released one by one anyway.
     pub is_approximate: bool,
     /// Stops before a block that could bring the number of removed entries above this.
     pub count_max: usize,
@@ -247,9 +248,8 @@ impl Entries {
                 Threshold::MaxLen(len_max) => self.len - block.len() >= len_max,
                 Threshold::MinId(id_min) => block.last() < id_min,
             };
-            if trimmed.count + block.len() > trim.count_max
-                || (trim.is_approximate && !is_condemned)
-            {
+            let is_spared = trim.is_approximate && !is_condemned && release.is_none();
+            if trimmed.count + block.len() > trim.count_max || is_spared {
                 break;
             }
             if is_condemned && release.is_none() {

@@ -74,26 +74,33 @@ pub const FAMILY: Family = Family {
     excused: &[],
 };
 
-/// All that XINFO tells, but for the shape of Redis's tree and the fields that a peer lacks.
+/// All that XINFO tells, but for the shape of Redis's tree and the fields that `like`,
+/// a reply of Valkey's, lacks.
 fn state(client: &mut Client, key: &str, like: Option<&Value>) -> Value {
-    fn keep(value: &Value, like: &Value) -> Value {
+    fn keep(value: &Value, like: &Value, ignored: &[&str]) -> Value {
         let (Value::Many(kind, items), Value::Many(_, model)) = (value, like) else {
             return value.clone();
         };
         if !matches!(items.first(), Some(Value::Blob(_, name)) if name == b"length" || name == b"name")
         {
-            let kept =
-                items.iter().enumerate().map(|(at, it)| keep(it, model.get(at).unwrap_or(it)));
+            let kept = items
+                .iter()
+                .enumerate()
+                .map(|(at, it)| keep(it, model.get(at).unwrap_or(it), ignored));
             return Value::Many(*kind, kept.collect());
         }
-        let pairs = items.chunks(2).filter(|pair| pair[0].bytes() != b"radix-tree-nodes");
+        let pairs = items.chunks(2).filter(|pair| !ignored.contains(&&*pair[0].text()));
         let kept = pairs.filter_map(|pair| {
-            Some([pair[0].clone(), keep(&pair[1], like.field(&pair[0].text())?)])
+            Some([pair[0].clone(), keep(&pair[1], like.field(&pair[0].text())?, ignored)])
         });
         Value::Many(*kind, kept.flatten().collect())
     }
     let info = client.call(&format!("XINFO STREAM {key} FULL COUNT 0"));
-    keep(&info, like.unwrap_or(&info))
+    match like {
+        None => keep(&info, &info, &["radix-tree-nodes"]),
+        // Valkey works out the lag by older rules.
+        Some(like) => keep(&info, like, &["radix-tree-nodes", "lag"]),
+    }
 }
 
 /// Copies a stream if there is one, and returns its type byte.
