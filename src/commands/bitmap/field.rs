@@ -92,6 +92,11 @@ fn bitfield(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
         change_count += usize::from(grows || new != old);
         reply.integer(if matches!(action, Action::Set(..)) { old } else { new });
     }
+    if change_count == 0 && grows {
+        // The growth must be logged, but Redis publishes no event for it.
+        text.count_changes(0);
+        text.continue_as(Event::UNANNOUNCED);
+    }
     text.count_changes(change_count.max(grows.into()));
     Ok(())
 }

@@ -20,10 +20,13 @@ pub fn hear(listener: &mut Client, words: &[Vec<u8>]) -> Value {
     let is_end = |value: &Value| {
         *value == end || matches!(value, Value::Many(_, items) if items.last() == Some(&end))
     };
-    Value::Many(
-        '*',
-        std::iter::repeat_with(|| listener.read()).take_while(|value| !is_end(value)).collect(),
-    )
+    let mut heard: Vec<_> =
+        std::iter::repeat_with(|| listener.read()).take_while(|value| !is_end(value)).collect();
+    // Redis's commands differ in whether an invalidation comes before their events or after.
+    heard.sort_by_key(
+        |value| matches!(value, Value::Many('>', items) if items[0].bytes() == b"invalidate"),
+    );
+    Value::Many('*', heard)
 }
 
 /// What was heard of the command that got this reply. Redis stops looking keys up at the first of
