@@ -6,6 +6,7 @@ pub struct Version(pub u16);
 impl Version {
     /// The oldest that we write: Redis 5's.
     pub const BASE: Self = Self(9);
+    pub const LISTPACKS: Self = Self(10);
     pub const FUNCTIONS: Self = Self(10);
     /// The last that Redis and Valkey share.
     pub const SHARED: Self = Self(11);

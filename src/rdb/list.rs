@@ -1,9 +1,10 @@
 //! Lists. Redis stores one as a count of blocks, each a listpack or a single large element.
 
 use super::{
+    Version,
     error::{Fault, Result},
     format::kind::*,
-    listpack::{Item, Items},
+    listpack::{Builder, Item, Items},
     output::Output,
     source::Source,
     ziplist,
@@ -42,10 +43,37 @@ pub fn read(source: &mut Source, kind: u8, limit: Limit) -> Result<List> {
     Ok(list)
 }
 
+/// All but the shortest lists are written in blocks, where what their elements share is compressed.
+#[inline]
+pub fn form(list: &List) -> (u8, Version) {
+    const PLAIN_LEN_MAX: usize = 8;
+    if list.len() <= PLAIN_LEN_MAX {
+        (LIST, Version::BASE)
+    } else {
+        (LIST_LISTPACKS, Version::LISTPACKS)
+    }
+}
+
 /// Returns whether the list is complete.
 pub fn write(out: &mut Output, list: &List, position: &mut u64) -> bool {
-    let elements = list.range(*position as usize..list.len());
-    out.sequence(list.len(), position, elements, |out, element| {
-        out.string(element.text(&mut itoa::Buffer::new()));
+    let write_element =
+        |out: &mut Output, element: Element| out.string(element.text(&mut itoa::Buffer::new()));
+    if form(list).0 == LIST {
+        let elements = list.range(*position as usize..list.len());
+        return out.sequence(list.len(), position, elements, write_element);
+    }
+    let (blocks, mut listpack) = (list.blocks_from(*position as usize), Builder::default());
+    out.sequence(list.block_count(), position, blocks, |out, (len, elements)| {
+        if len == 1 {
+            out.length(SINGLE_BLOCK);
+            return elements.for_each(|element| write_element(out, element));
+        }
+        listpack.clear();
+        elements.for_each(|element| match element {
+            Element::Integer(integer) => listpack.push_integer(integer),
+            Element::Bytes(bytes) => listpack.push(bytes),
+        });
+        out.length(PACKED_BLOCK);
+        out.string(listpack.finish());
     })
 }

@@ -18,11 +18,16 @@ const TABLE_BITS: u32 = 12;
 
 /// Remembers where each run of four bytes was last seen. A candidate is always compared before it
 /// is used, so what earlier strings left here does no harm.
-pub struct Compressor([u16; 1 << TABLE_BITS]);
+pub struct Compressor {
+    positions: [u16; 1 << TABLE_BITS],
+    /// Positions go on from string to string. Those of earlier strings then lie too far back
+    /// nearly always, rather than half the time, which the processor could not predict.
+    origin: u16,
+}
 
 impl Default for Compressor {
     fn default() -> Self {
-        Self([0; _])
+        Self { positions: [0; _], origin: 0 }
     }
 }
 
@@ -31,14 +36,15 @@ impl Compressor {
         let word_at = |at: usize| input.get(at..)?.first_chunk().copied().map(u32::from_le_bytes);
         let (mut written, mut at) = (0, 0);
         while let Some(word) = word_at(at) {
-            let slot = &mut self.0[(word.wrapping_mul(0x9e37_79b1) >> (32 - TABLE_BITS)) as usize];
-            let distance = usize::from((at as u16).wrapping_sub(*slot));
-            *slot = at as u16;
+            let slot =
+                &mut self.positions[(word.wrapping_mul(0x9e37_79b1) >> (32 - TABLE_BITS)) as usize];
+            let position = self.origin.wrapping_add(at as u16);
+            let distance = usize::from(position.wrapping_sub(std::mem::replace(slot, position)));
             if !(1..=DISTANCE_MAX.min(at)).contains(&distance)
                 || word_at(at - distance) != Some(word)
             {
                 // Strides lengthen while nothing repeats, so that noise is passed over quickly.
-                at += 1 + (at - written) / 32;
+                at += 1 + ((at - written) / 16).min(2) + (at - written) / 64;
                 continue;
             }
             let ahead = &input[at..input.len().min(at + COPY_LEN_MAX)];
@@ -49,6 +55,7 @@ impl Compressor {
             written = at;
         }
         write_literals(&input[written..], out);
+        self.origin = self.origin.wrapping_add(input.len() as u16);
     }
 }
 

@@ -79,7 +79,7 @@ impl ValueRef<'_> {
         match self {
             Self::String(_) | Self::Other(Value::Text(_)) => (STRING, Version::BASE),
             Self::Other(Value::Hash(hash)) => hash::form(hash),
-            Self::Other(Value::List(_)) => (LIST, Version::BASE),
+            Self::Other(Value::List(list)) => list::form(list),
             Self::Other(Value::Set(set)) => set::form(set),
             Self::Other(Value::SortedSet(_)) => (SORTED_SET, Version::BASE),
             Self::Other(Value::Bloom(_)) => (MODULE, Version::BASE),

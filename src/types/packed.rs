@@ -31,16 +31,7 @@ pub struct Position {
 impl Packed {
     /// Takes the items in groups of `group_len`. `None` if two groups start alike.
     pub fn with_distinct(items: &[&[u8]], group_len: usize) -> Option<Self> {
-        const COMPARED_COUNT_MAX: usize = 16;
-        let mut names = items.iter().step_by(group_len);
-        if names.len() <= COMPARED_COUNT_MAX {
-            while let Some(name) = names.next() {
-                names.clone().all(|it| it.last() != name.last() || it != name).then_some(())?;
-            }
-        } else {
-            let mut seen = hashbrown::HashSet::with_capacity(names.len());
-            names.all(|name| seen.insert(*name)).then_some(())?;
-        }
+        are_distinct(items.iter().copied().step_by(group_len)).then_some(())?;
         let mut packed = Self::default();
         packed.push(items);
         Some(packed)
@@ -213,6 +204,21 @@ impl<'a> Iterator for Items<'a> {
         };
         self.contents.split_off(..len)
     }
+}
+
+/// A few are compared in pairs, which needs no allocation.
+pub fn are_distinct<'a>(mut names: impl ExactSizeIterator<Item = &'a [u8]> + Clone) -> bool {
+    const COMPARED_COUNT_MAX: usize = 16;
+    if names.len() > COMPARED_COUNT_MAX {
+        let mut seen = hashbrown::HashSet::with_capacity(names.len());
+        return names.all(|name| seen.insert(name));
+    }
+    while let Some(name) = names.next() {
+        if names.clone().any(|other| other.last() == name.last() && other == name) {
+            return false;
+        }
+    }
+    true
 }
 
 /// Picks `count` of the `len` items in one pass, keeping their order.

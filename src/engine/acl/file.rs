@@ -142,6 +142,12 @@ impl Engine {
         if users.contains_key(DEFAULT_USER) && !password.is_empty() {
             tracing::warn!("`requirepass` is ignored, because the default user has its own rules");
         }
+        if !users.contains_key(DEFAULT_USER) && password.is_empty() && self.config.aclfile.is_some()
+        {
+            tracing::warn!(
+                "The ACL file has no default user, so anyone may connect as one; add `user default off`"
+            );
+        }
         let implied = || Rc::new(User::default_with_password(password));
         users.entry(DEFAULT_USER.into()).or_insert_with(implied);
         self.acl.users = users;

@@ -33,6 +33,8 @@ pub enum Flaw {
 }
 
 pub struct RuleError {
+    /// Which of the rules it is, from 1.
+    pub number: usize,
     pub rule: Vec<u8>,
     pub flaw: Flaw,
 }
@@ -55,6 +57,6 @@ impl fmt::Display for RuleError {
         if self.flaw == Flaw::UnknownName {
             write!(out, "Error in applying operation {}: ", Quoted(&self.rule))?;
         }
-        self.flaw.fmt(out)
+        write!(out, "{} (rule {} after the name)", self.flaw, self.number)
     }
 }

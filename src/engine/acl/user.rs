@@ -101,8 +101,8 @@ impl User {
         rules: &[impl AsRef<[u8]>],
         context: RuleContext,
     ) -> Result<(), RuleError> {
-        join_selectors(rules)?.into_iter().try_for_each(|rule| {
-            self.apply(&rule, context).map_err(|flaw| RuleError { rule, flaw })
+        (1..).zip(join_selectors(rules)?).try_for_each(|(number, rule)| {
+            self.apply(&rule, context).map_err(|flaw| RuleError { number, rule, flaw })
         })
     }
 
@@ -181,7 +181,11 @@ fn join_selectors(words: &[impl AsRef<[u8]>]) -> Result<Vec<Vec<u8>>, RuleError>
     while let Some(first) = words.next() {
         let mut rule = first.to_vec();
         while rule.starts_with(b"(") && !rule.ends_with(b")") {
-            let unclosed = || RuleError { rule: first.into(), flaw: Flaw::OpenSelector };
+            let unclosed = || RuleError {
+                number: rules.len() + 1,
+                rule: first.into(),
+                flaw: Flaw::OpenSelector,
+            };
             rule.push(b' ');
             rule.extend(words.next().ok_or_else(unclosed)?);
         }

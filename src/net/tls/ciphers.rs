@@ -41,6 +41,10 @@ pub fn versions(config: &Config) -> Result<Vec<&'static SupportedProtocolVersion
     config.tls_protocols.iter().filter_map(version).collect()
 }
 
+#[allow(
+    deprecated,
+    reason = "ring lacks post-quantum key exchange, but builds with only a C compiler"
+)]
 pub fn provider(config: &Config) -> Result<CryptoProvider> {
     let mut chosen = choose("tls-ciphersuites", &config.tls_ciphersuites, FOR_TLS_13)?;
     chosen.extend(choose("tls-ciphers", &config.tls_ciphers, FOR_TLS_12)?);

@@ -64,6 +64,14 @@ impl Chain {
         end.pick(self.links.front(), self.links.back()).map(|link| &link.block)
     }
 
+    pub fn blocks_from(&self, index: usize) -> impl Iterator<Item = &Block> {
+        self.links.range(index..).map(|link| &link.block)
+    }
+
+    pub fn block_count(&self) -> usize {
+        self.links.len()
+    }
+
     /// The elements in `range`, block by block.
     pub fn runs(&self, range: Range<usize>) -> impl DoubleEndedIterator<Item = Elements<'_>> {
         let ((first, start), (last, end)) = (self.locate(range.start), self.locate(range.end));

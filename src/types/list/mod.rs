@@ -115,6 +115,22 @@ impl List {
         self.range(0..self.len())
     }
 
+    pub fn block_count(&self) -> usize {
+        if let Form::Long(chain) = &self.0 { chain.block_count() } else { 1 }
+    }
+
+    /// The length and the elements of each block from the `index`th on, which must exist.
+    pub fn blocks_from(
+        &self,
+        index: usize,
+    ) -> impl Iterator<Item = (usize, impl Iterator<Item = Element<'_>>)> {
+        let (short, long) = match &self.0 {
+            Form::Short(block) => (Some(block), None),
+            Form::Long(chain) => (None, Some(chain.blocks_from(index))),
+        };
+        short.into_iter().chain(long.into_iter().flatten()).map(|block| (block.len(), block.iter()))
+    }
+
     /// `range` must lie within the list.
     #[inline]
     pub fn range(&self, range: Range<usize>) -> impl DoubleEndedIterator<Item = Element<'_>> {

@@ -76,8 +76,8 @@ impl SortedSet {
         let set = Self::build(members, limits)?;
         // The large form's index has already found any member that occurs twice.
         if let Form::Small(_) = set.0 {
-            let mut seen = hashbrown::HashSet::with_capacity(members.len());
-            return members.iter().all(|(member, _)| seen.insert(member.as_ref())).then_some(set);
+            let names = members.iter().map(|(member, _)| member.as_ref());
+            return super::packed::are_distinct(names).then_some(set);
         }
         Some(set)
     }

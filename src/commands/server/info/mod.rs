@@ -120,6 +120,8 @@ fn stats(engine: &Engine, lines: &mut Lines) {
     lines.add("total_net_input_bytes", stats.received_size);
     lines.add("total_net_output_bytes", stats.sent_size);
     lines.add("rejected_connections", stats.rejected_connections);
+    let links = engine.clients.iter().filter(|(_, client)| client.migration_link.is_some());
+    lines.add("migrate_cached_sockets", links.count());
     for (reason, _, name) in crate::engine::acl::Reason::ALL {
         lines.add(name, stats.access_denials[reason as usize]);
     }
