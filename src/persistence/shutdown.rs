@@ -45,6 +45,11 @@ impl Persistence {
 
     /// Leaves the files as they are from here on, with every completed write in the log.
     pub fn close(&mut self, engine: &mut Engine) {
+        if self.is_closed {
+            // The shutdown may have cut a script off halfway, but no file holds any of it.
+            engine.is_damaged = false;
+            return;
+        }
         self.cancel_dump(engine);
         self.cancel_rewrite(engine);
         self.write_log(engine);

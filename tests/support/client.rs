@@ -64,6 +64,16 @@ impl Client {
         value.unwrap_or_else(|| panic!("INFO lacks {name}")).into()
     }
 
+    /// Whether a save or a rewrite runs or waits to.
+    pub fn has_background_jobs(&mut self) -> bool {
+        let info = self.call("INFO persistence").text();
+        info.contains("_in_progress:1") || info.contains("_scheduled:1")
+    }
+
+    pub fn wait_for_background_jobs(&mut self) {
+        super::eventually("background jobs end", || !self.has_background_jobs());
+    }
+
     /// Whether the server closes the connection with nothing more to say.
     pub fn is_closed(&mut self) -> bool {
         self.try_read().is_err_and(|error| error.kind() != io::ErrorKind::WouldBlock)

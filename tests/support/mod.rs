@@ -44,6 +44,14 @@ impl Embedded {
     }
 }
 
+/// Copies a file, or a directory with all that is in it. Files keep their times.
+pub fn copy_tree(from: &std::path::Path, to: &std::path::Path) {
+    let from = if from.is_dir() { from.join(".") } else { from.into() };
+    assert!(
+        std::process::Command::new("cp").arg("-Rp").args([&from, to]).status().unwrap().success()
+    );
+}
+
 /// Polls for something that another thread or process does, for 30 seconds at most.
 #[track_caller]
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {

@@ -41,6 +41,10 @@ impl Process {
         Self::start(peer_program("redis", "redis-server"), flags)
     }
 
+    pub fn redis_in(directory: TempDir, flags: &str) -> Self {
+        Self::start_in(directory, peer_program("redis", "redis-server"), flags)
+    }
+
     pub fn valkey(flags: &str) -> Self {
         Self::start(peer_program("valkey", "valkey-server"), flags)
     }

@@ -1,6 +1,7 @@
 //! Measurements other than throughput. Each is run for every server, and returns its finding.
 
 mod messaging;
+mod persistence;
 mod stalls;
 
 use crate::contender::Kind;
@@ -8,6 +9,10 @@ use crate::contender::Kind;
 type Scenario = fn(Kind) -> String;
 
 pub const ALL: &[(&str, Scenario)] = &[
+    ("snapshot/background-save", persistence::background_save),
+    ("snapshot/rewrite", persistence::rewrite),
+    ("snapshot/big-set", persistence::big_set),
+    ("snapshot/save-and-load", persistence::save_and_load),
     ("stall/growth", stalls::growth),
     ("stall/mass-expiry", stalls::mass_expiry),
     ("stall/delete-big-set", stalls::delete_big_set),

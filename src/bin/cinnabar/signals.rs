@@ -21,6 +21,8 @@ pub fn catch() -> io::Result<Signals> {
         ("SIGTERM", signal(SignalKind::terminate())?),
         ("SIGINT", signal(SignalKind::interrupt())?),
     ];
+    // Caught, a limit on the size of files fails the write, as a full disk does.
+    drop(signal(SignalKind::from_raw(libc::SIGXFSZ))?);
     drop(guard);
     Ok(Signals { runtime, signals })
 }

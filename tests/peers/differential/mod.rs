@@ -3,6 +3,7 @@
 mod coverage;
 mod data;
 mod listener;
+mod replay;
 mod runner;
 mod template;
 

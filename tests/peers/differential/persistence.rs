@@ -32,5 +32,13 @@ pub const FAMILY: Family = Family {
         ),
         ("no-checksum", &["\\x00\\x00\\x00\\x00\\x00\\x00\\x00\\x00"]),
     ],
-    excused: &[],
+    excused: &[
+        ("bgsave", "its reply depends on whether the last one is done"),
+        ("bgrewriteaof", "its reply depends on whether the last one is done"),
+        ("waitaof", "only Cinnabar keeps a log here, to be replayed"),
+        ("save", "it tells nothing of the file"),
+        ("lastsave", "it tells when the server started"),
+        ("sync", "it ends the connection"),
+        ("replconf", "it only prepares SYNC"),
+    ],
 };

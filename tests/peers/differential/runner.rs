@@ -3,11 +3,11 @@
 use rand::{RngExt, SeedableRng, rngs::SmallRng, seq::IndexedRandom};
 
 use super::{
-    data, listener,
+    data, listener, replay,
     scripting::draw_relay,
     template::{Vocabulary, draw},
 };
-use crate::support::{Client, Embedded, Leeway, Process, Value, split};
+use crate::support::{Client, Leeway, Process, Value, split};
 
 /// A family's templates. Each command in one may start with any of:
 ///
@@ -75,7 +75,9 @@ pub fn draw_steps(family: &Family, rng: &mut SmallRng) -> Vec<Step> {
 pub fn compare(families: &[&Family]) {
     let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
     for seed in (number("SEED", 0u64)..).take(number("RUNS", 8) as usize) {
-        let (ours, redis) = (Embedded::start(""), Process::redis("--save ''"));
+        let directory = tempfile::tempdir().unwrap();
+        let ours = replay::start_logging(directory.path(), seed % 3 == 2);
+        let redis = Process::redis("--save ''");
         let mut sides = [[(); 3].map(|()| ours.client()), [(); 3].map(|()| redis.client())];
         for client in sides.iter_mut().flatten() {
             client.call(if seed & 2 == 0 { "HELLO 2" } else { "HELLO 3" });
@@ -128,6 +130,7 @@ pub fn compare(families: &[&Family]) {
                 "SEED={seed}, final data, {fact}\nCinnabar: {got}\nRedis:    {wanted}"
             );
         }
+        replay::check(ours, directory.path(), seed);
     }
 }
 
@@ -158,7 +161,7 @@ fn perform(client: &mut Client, step: &Step) -> Value {
 }
 
 /// Equal, but for integers that are large enough to be times.
-fn are_near(first: &Value, second: &Value) -> bool {
+pub fn are_near(first: &Value, second: &Value) -> bool {
     match (first, second) {
         (Value::Line(':', _), Value::Line(':', _))
             if first.integer().min(second.integer()) > CLOCK_TOLERANCE =>

@@ -1,0 +1,69 @@
+//! A disk that refuses writes, and then takes them again.
+
+use std::{fs, process::Command};
+
+use super::{Site, commands};
+use crate::support::{Process, eventually};
+
+fn limit_file_size(server: &Process, limit: &str) {
+    let arguments = [format!("--pid={}", server.child.id()), format!("--fsize={limit}:")];
+    assert!(Command::new("prlimit").args(arguments).status().unwrap().success());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_refuses_writes_and_nothing_else_until_it_has_room() {
+    let mut server = Process::cinnabar("");
+    let (mut client, value) = (server.client(), "x".repeat(20_000));
+    client.expect("SET before 1", "+OK");
+    limit_file_size(&server, "10000");
+
+    client.write(&commands(&format!("GET before; SET cut {value}; GET cut; INCR cut-too")));
+    assert_eq!(client.read().text(), "1");
+    assert!(client.read().text().starts_with("MISCONF"));
+    assert_eq!(client.read().text(), value);
+    assert!(client.read().text().starts_with("MISCONF"));
+    for write in ["SET refused 1", "EVAL \"return redis.call('set', 'refused', 1)\" 0"] {
+        assert!(client.call(write).text().starts_with("MISCONF Errors writing to the AOF file"));
+    }
+    client.expect("EXISTS before refused", ":1");
+    client.expect("PING", "+PONG");
+    assert_eq!(client.info("aof_last_write_status"), "err");
+    assert!(client.call("SHUTDOWN").is_error());
+
+    limit_file_size(&server, "unlimited");
+    eventually("writes resume", || !client.call("SET after 1").is_error());
+    let digest = client.call("DEBUG DIGEST");
+    server.restart("");
+    assert_eq!(server.client().call("DEBUG DIGEST"), digest);
+}
+
+#[test]
+fn a_failed_save_refuses_writes_until_one_succeeds() {
+    let mut site = Site::new();
+    let mut client = site.start("--appendonly no");
+    client.expect("DEBUG CLOCK FREEZE", "+OK");
+    client.expect("SET a 1", "+OK");
+    fs::create_dir(site.path("temp-dump.rdb")).unwrap();
+    client.call("BGSAVE");
+    eventually("the save fails", || client.info("rdb_last_bgsave_status") == "err");
+    assert!(client.call("SET a 2").text().starts_with("MISCONF"));
+    client.expect("GET a", "\"1\"");
+    client.expect("SHUTDOWN", "-ERR Errors trying to SHUTDOWN. Check logs.");
+
+    fs::remove_dir(site.path("temp-dump.rdb")).unwrap();
+    client.expect("DEBUG CLOCK ADVANCE 60000", "+OK");
+    eventually("writes resume", || !client.call("SET a 2").is_error());
+}
+
+#[test]
+fn a_failed_rewrite_leaves_a_log_that_holds_every_write() {
+    let mut site = Site::new();
+    let mut client = site.start("--save '' --appendonly yes");
+    client.expect("INCR a", ":1");
+    fs::create_dir(site.path("appendonlydir/temp-appendonly.aof.1.base.rdb")).unwrap();
+    client.call("BGREWRITEAOF");
+    eventually("the rewrite fails", || client.info("aof_last_bgrewrite_status") == "err");
+    client.expect("INCR a", ":2");
+    site.start("--save '' --appendonly yes").expect("GET a", "\"2\"");
+}

@@ -1,0 +1,168 @@
+//! Which files a start trusts, and when it refuses to guess.
+
+use std::{fs, net::SocketAddr, path::Path, thread};
+
+use cinnabar::{Config, Server};
+
+use super::{INCREMENT, Site, commands, list};
+use crate::support::{Client, Embedded, eventually, free_port};
+
+const NO_FINAL_SAVE: &str = "--shutdown-on-sigterm nosave";
+
+#[test]
+fn the_log_is_on_unless_a_setting_says_otherwise() {
+    for (flags, is_on) in [
+        ("", "1"),
+        ("--save 10 1", "1"),
+        ("--save ''", "0"),
+        ("--save '' --appendonly yes", "1"),
+        ("--appendonly no", "0"),
+    ] {
+        assert_eq!(Site::new().start(flags).info("aof_enabled"), is_on, "{flags}");
+    }
+    let unasked = Embedded::start("");
+    unasked.client().expect("CONFIG GET appendonly save", "*[\"appendonly\" \"no\" \"save\" \"\"]");
+}
+
+#[test]
+fn a_pure_cache_leaves_no_file() {
+    let mut site = Site::new();
+    site.start("--save ''").expect("SET a 1", "+OK");
+    site.stop();
+    assert_eq!(fs::read_dir(site.directory.path()).unwrap().count(), 0);
+}
+
+#[test]
+fn a_dump_starts_the_log_and_its_expired_keys_stay_gone() {
+    let mut site = Site::new();
+    let mut client = site.start("--appendonly no");
+    for line in ["DEBUG SET-ACTIVE-EXPIRE 0", "SET kept 1", "SET gone 1 PX 1"] {
+        client.expect(line, "+OK");
+    }
+    thread::sleep(std::time::Duration::from_millis(2));
+    site.start(NO_FINAL_SAVE).expect("APPEND gone 2", ":1");
+    site.stop();
+    fs::remove_file(site.path("dump.rdb")).unwrap();
+    site.start("").expect("MGET kept gone", "*[\"1\" \"2\"]");
+}
+
+#[test]
+fn a_restored_backup_stops_the_start_until_one_side_is_moved_away() {
+    let mut site = Site::new();
+    let mut client = site.start("");
+    client.expect("SET a old", "+OK");
+    client.expect("SAVE", "+OK");
+    let backup = site.read("dump.rdb");
+    client.expect("SET a new", "+OK");
+    site.stop();
+    site.write("dump.rdb", &backup);
+    let log = site.read(INCREMENT);
+    for _ in 0..2 {
+        site.expect_refusal("", &["dump.rdb is newer than the append log", "appendonlydir away"]);
+    }
+    assert_eq!(site.read(INCREMENT), log);
+    fs::remove_file(site.path("dump.rdb")).unwrap();
+    site.start("").expect("GET a", "\"new\"");
+    site.stop();
+    site.write("dump.rdb", &backup);
+    fs::remove_dir_all(site.path("appendonlydir")).unwrap();
+    site.start("").expect("GET a", "\"old\"");
+}
+
+#[test]
+fn the_logs_own_dump_is_no_conflict_however_new_it_looks() {
+    let mut site = Site::new();
+    let mut client = site.start(NO_FINAL_SAVE);
+    client.expect("SAVE", "+OK");
+    client.expect("SET a 1", "+OK");
+    site.stop();
+    site.write("dump.rdb", site.read("dump.rdb"));
+    site.start("").expect("GET a", "\"1\"");
+}
+
+#[test]
+fn the_log_cannot_be_left_off_while_it_alone_has_some_data() {
+    let mut site = Site::new();
+    site.start(NO_FINAL_SAVE).expect("SET a 1", "+OK");
+    for flags in ["--appendonly no", "--save ''"] {
+        site.expect_refusal(flags, &["the append log is off", "--appendonly yes"]);
+    }
+    site.start("");
+    site.start("--appendonly no").expect("INCR a", ":2");
+    site.start("--appendonly no").expect("GET a", "\"2\"");
+    site.expect_refusal("", &["dump.rdb is newer"]);
+}
+
+#[test]
+fn two_servers_never_write_the_same_files() {
+    let mut site = Site::new();
+    site.start("");
+    for flags in ["", "--appendonly no", "--dbfilename other.rdb"] {
+        let refusal = Server::start(site.config(flags)).err().unwrap().to_string();
+        assert!(refusal.starts_with("another server is using"), "{refusal}");
+    }
+    Server::start(site.config("--dbfilename other.rdb --appendfilename other.aof")).unwrap();
+    let cache = Server::start(site.config("--save ''")).unwrap();
+    for line in ["SAVE", "BGREWRITEAOF", "CONFIG SET appendonly yes"] {
+        let refusal = Client::connect(cache.address().unwrap()).call(line).text();
+        assert!(refusal.contains("another server is using"), "{refusal}");
+    }
+}
+
+#[test]
+fn a_directory_that_cannot_be_written_stops_the_start() {
+    let mut site = Site::new();
+    let config = site.config("");
+    fs::remove_dir(site.directory.path()).unwrap();
+    let refusal = Server::start(config).err().unwrap().to_string();
+    assert!(refusal.contains("cannot write") && refusal.contains("--save \"\""), "{refusal}");
+    fs::create_dir(site.directory.path()).unwrap();
+    site.start("");
+}
+
+#[test]
+fn a_dump_that_cannot_be_loaded_in_full_stops_the_start_and_starts_no_log() {
+    let mut site = Site::new();
+    site.write("dump.rdb", b"REDIS0014\xfe\x00\x1c\x06sparse\x00");
+    site.expect_refusal("", &["dump.rdb", "\"sparse\" of type array"]);
+    site.write("dump.rdb", b"REDIS0009\xfe\x20\x00\x01k\x01v\xff\0\0\0\0\0\0\0\0");
+    site.expect_refusal("", &["database 32"]);
+    assert_eq!(list(&site.path("appendonlydir")), [""; 0]);
+    site.start("--databases 33");
+}
+
+#[test]
+fn clients_get_loading_and_a_stop_meanwhile_spares_the_files() {
+    let site = Site::new();
+    // Replaying all of this would take far longer than the test.
+    let slow = commands("EVAL \"for i = 1, 100000 do end\" 0").repeat(100_000);
+    site.write("appendonly.aof", &slow);
+    let address = SocketAddr::from(([127, 0, 0, 1], free_port()));
+    let config: Config = site.config(&format!("--port {}", address.port()));
+    let starting = thread::spawn(|| Server::start(config).and_then(Server::wait));
+    eventually("it listens", || Client::try_connect(address).is_ok());
+    let mut client = Client::connect(address);
+    client.expect("GET a", "-LOADING Redis is loading the dataset in memory");
+    assert_eq!(client.info("loading"), "1");
+    assert_eq!(client.info("loading_total_bytes"), slow.len().to_string());
+    client.send("SHUTDOWN");
+    starting.join().unwrap().unwrap();
+    assert!(site.read("appendonly.aof") == slow && !site.path("dump.rdb").exists());
+}
+
+/// Each folder of `tests/fixtures/releases` was written by a release, and must open in all later ones.
+#[test]
+fn the_files_of_earlier_releases_open() {
+    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/releases");
+    assert!(!list(&fixtures).is_empty());
+    for release in list(&fixtures).iter().map(|name| fixtures.join(name)) {
+        let digest = fs::read_to_string(release.join("digest")).unwrap();
+        for source in ["dump.rdb", "appendonlydir"] {
+            let mut site = Site::new();
+            crate::support::copy_tree(&release.join(source), &site.path(source));
+            let mut client = site.start("");
+            assert_eq!(client.call("DEBUG DIGEST").text(), digest.trim(), "{source}");
+            client.expect("FCALL answer 0", ":42");
+        }
+    }
+}
