@@ -160,7 +160,7 @@ impl Entries {
         let block = self.blocks.remove(index).expect("the index is that of a block");
         self.blocks_size -= block.heap_size();
         self.len -= block.len();
-        if self.blocks.len() < self.blocks.capacity() / 4 {
+        if 4 * self.blocks.len() < self.blocks.capacity() {
             self.blocks.shrink_to(2 * self.blocks.len());
         }
     }
