@@ -182,6 +182,8 @@ impl Engine {
 
     /// Serving one waiter may make further keys ready, as BLMOVE does.
     pub(super) fn serve_blocked_clients(&mut self, host: &mut dyn Host) {
+        // Time stood still during the request, and a key may have expired by its end.
+        self.read_clock();
         while let Some((db, key)) = self.blocking.ready_keys.pop_front() {
             let Some(queue) = self.blocking.queues.get_mut(db, &key) else { continue };
             queue.is_ready = false;

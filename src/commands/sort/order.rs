@@ -16,9 +16,12 @@ pub fn sort(ctx: &mut Context, elements: &Texts, options: &Options) -> Result<Te
     let weights = looked_up.as_ref().unwrap_or(elements);
     let mut items = Vec::with_capacity(elements.len());
     for index in 0..elements.len() {
-        let weight = weights.get(index).unwrap_or_default();
-        let rank =
-            if options.is_alphabetic { alphabetic_rank(weight) } else { numeric_rank(weight)? };
+        let weight = weights.get(index);
+        let rank = if options.is_alphabetic {
+            alphabetic_rank(weight.unwrap_or_default())
+        } else {
+            numeric_rank(weight)?
+        };
         items.push(Item { rank: if options.is_descending { !rank } else { rank }, index });
     }
     let break_tie = |left: usize, right: usize| {
@@ -49,9 +52,9 @@ fn alphabetic_rank(text: &[u8]) -> u64 {
     u64::from_be_bytes(std::array::from_fn(|index| text.get(index).copied().unwrap_or(0)))
 }
 
-/// Orders as the numbers do. Leading spaces are allowed, and an empty text is zero.
-fn numeric_rank(text: &[u8]) -> Result<u64> {
-    let number = if text.is_empty() { Some(0.0) } else { parse_float(text.trim_ascii_start()) };
+/// Orders as the numbers do. A missing weight is zero.
+fn numeric_rank(text: Option<&[u8]>) -> Result<u64> {
+    let number = text.map_or(Some(0.0), parse_float);
     let number =
         number.ok_or(Error::new("ERR One or more scores can't be converted into double"))?;
     Ok(if number < 0.0 { !number.to_bits() } else { number.to_bits() | 1 << 63 })

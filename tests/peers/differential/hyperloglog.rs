@@ -10,7 +10,7 @@ pub const FAMILY: Family = Family {
         "PFDEBUG (ENCODING|DECODE|ENCODING|DECODE|TODENSE|OTHER) <key>",
         "(GET|STRLEN) <key>",
         "DEL <key> <key>",
-        "CONFIG SET hll-sparse-max-bytes (3000|3000|3000|10000|<0..300>)",
+        "!exact CONFIG SET hll-sparse-max-bytes (3000|3000|3000|10000|<0..300>)",
         "PFADD damaged <member> ; APPEND damaged (a|ab|1) ; (PFCOUNT|PFMERGE|PFDEBUG TODENSE) damaged ; DEL damaged",
     ],
     vocabularies: &[("counter", &["<key>", "<key>", "counter"])],
