@@ -38,15 +38,11 @@ impl Chain {
             + self.blocks_size
     }
 
-    /// Whether one block within `limit` could hold everything.
+    /// Whether all that is left is one block within `limit`.
     #[inline]
-    pub fn would_fit(&self, limit: Limit) -> bool {
-        let mut size = self.len;
-        limit.allows(self.len, size)
-            && self.links.iter().all(|link| {
-                size += link.block.size();
-                size <= limit.size_max
-            })
+    pub fn is_within(&self, limit: Limit) -> bool {
+        let fits = |link: &Link| limit.allows(self.len, link.block.size() + self.len);
+        self.links.len() <= 1 && self.links.iter().all(fits)
     }
 
     #[inline]

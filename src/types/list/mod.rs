@@ -218,7 +218,7 @@ impl List {
     fn shrink(&mut self, limit: Limit) {
         match &mut self.0 {
             Form::Short(block) => block.shrink(),
-            Form::Long(chain) if chain.would_fit(limit.scaled(1, 2)) => self.shorten(limit),
+            Form::Long(chain) if chain.is_within(limit.scaled(1, 2)) => self.shorten(limit),
             Form::Long(_) => {}
         }
     }
