@@ -55,7 +55,7 @@ fn pfdebug(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
             reply.integer(!was_dense);
         } else {
             reply.array(registers.values().len());
-            registers.values().iter().for_each(|value| reply.integer(*value));
+            registers.values().for_each(|value| reply.integer(value));
         }
     } else {
         return Err(Error::joined(&[b"ERR Unknown PFDEBUG subcommand '", subcommand, b"'"]));

@@ -2,8 +2,12 @@
 
 use super::REGISTER_COUNT;
 
-pub const SIZE: usize = REGISTER_COUNT / 4 * 3;
+pub const GROUP_COUNT: usize = REGISTER_COUNT / 4;
+pub const SIZE: usize = 3 * GROUP_COUNT;
 const MASK: u8 = 0x3f;
+
+/// Unpacked registers. Register `i` is at `[i % 4][i / 4]`, which spares vector code a shuffle.
+pub type Planes = [[u8; GROUP_COUNT]; 4];
 
 /// Where the three bytes that hold a register start.
 #[inline]
@@ -25,19 +29,27 @@ pub fn raise(body: &mut [u8], index: usize, value: u8) -> bool {
 
 /// Raises each of `values` to its register in `body`.
 #[inline(always)]
-pub fn merge(body: &[u8], values: &mut [u8]) {
-    for (group, values) in body.as_chunks().0.iter().zip(values.as_chunks_mut::<4>().0) {
-        let [low, middle, high] = *group;
-        let unpacked = [low, low >> 6 | middle << 2, middle >> 4 | high << 4, high >> 2];
-        *values = std::array::from_fn(|lane| values[lane].max(unpacked[lane] & MASK));
+pub fn merge(body: &[u8], values: &mut Planes) {
+    let (groups, [first, second, third, fourth]) =
+        (&body.as_chunks::<3>().0[..GROUP_COUNT], values);
+    for at in 0..GROUP_COUNT {
+        let (low, middle, high) = (groups[at][0], groups[at][1], groups[at][2]);
+        first[at] = first[at].max(low & MASK);
+        second[at] = second[at].max((low >> 6 | middle << 2) & MASK);
+        third[at] = third[at].max((middle >> 4 | high << 4) & MASK);
+        fourth[at] = fourth[at].max(high >> 2);
     }
 }
 
 #[inline(always)]
-pub fn pack(values: &[u8], body: &mut [u8]) {
-    for (values, group) in values.as_chunks().0.iter().zip(body.as_chunks_mut().0) {
-        let [first, second, third, fourth] = *values;
-        *group = [first | second << 6, second >> 2 | third << 4, third >> 4 | fourth << 2];
+pub fn pack([first, second, third, fourth]: &Planes, body: &mut [u8]) {
+    let groups = &mut body.as_chunks_mut().0[..GROUP_COUNT];
+    for at in 0..GROUP_COUNT {
+        groups[at] = [
+            first[at] | second[at] << 6,
+            second[at] >> 2 | third[at] << 4,
+            third[at] >> 4 | fourth[at] << 2,
+        ];
     }
 }
 

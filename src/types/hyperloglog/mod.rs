@@ -116,8 +116,8 @@ impl HyperLogLog<&mut Vec<u8>> {
             self.write_dense(registers);
             return Ok(());
         }
-        let mut used = registers.values().iter().enumerate().filter(|(_, value)| **value > 0);
-        used.try_for_each(|(index, value)| self.raise(index, *value, sparse_size_max).map(drop))
+        let mut used = registers.values().enumerate().filter(|(_, value)| *value > 0);
+        used.try_for_each(|(index, value)| self.raise(index, value, sparse_size_max).map(drop))
     }
 
     pub fn make_dense(&mut self) -> Result<(), Corrupt> {

@@ -4,7 +4,7 @@ use super::{Corrupt, HyperLogLog, RANK_BITS, REGISTER_COUNT, dense, sparse};
 use crate::types::vector::vectorised;
 
 pub struct Registers {
-    values: [u8; REGISTER_COUNT],
+    values: dense::Planes,
     has_dense_source: bool,
     uses_wide_vectors: bool,
 }
@@ -13,11 +13,11 @@ impl Registers {
     /// All zero.
     #[inline]
     pub fn new(uses_wide_vectors: bool) -> Self {
-        Self { values: [0; REGISTER_COUNT], has_dense_source: false, uses_wide_vectors }
+        Self { values: [[0; _]; _], has_dense_source: false, uses_wide_vectors }
     }
 
-    pub fn values(&self) -> &[u8] {
-        &self.values
+    pub fn values(&self) -> impl ExactSizeIterator<Item = u8> {
+        (0..REGISTER_COUNT).map(|index| self.values[index % 4][index / 4])
     }
 
     pub(super) fn has_dense_source(&self) -> bool {
@@ -52,7 +52,7 @@ impl Registers {
         let histogram = run(
             self.uses_wide_vectors,
             #[inline(always)]
-            || histogram(&self.values),
+            || histogram(self.values.as_flattened()),
         );
         let (total, count) = (REGISTER_COUNT as f64, |value: usize| f64::from(histogram[value]));
         let saturated = total * tau(1.0 - count(RANK_BITS + 1) / total);
@@ -69,19 +69,17 @@ fn run<T>(uses_wide_vectors: bool, work: impl FnOnce() -> T) -> T {
 /// Registers hold only some twenty different values, and a vector pass for each is quicker than
 /// one pass that increments counters.
 #[inline(always)]
-fn histogram(values: &[u8; REGISTER_COUNT]) -> [u16; 64] {
-    const LANES: usize = 128;
-    const { assert!(REGISTER_COUNT / LANES <= u8::MAX as usize) };
-    let (mut histogram, mut left) = ([0; 64], REGISTER_COUNT as u16);
+fn histogram(values: &[u8]) -> [u16; 64] {
+    const EACH_BYTE: u64 = u64::MAX / 0xff;
+    let (mut histogram, mut left) = ([0; 64], values.len() as u64);
     for (value, count) in (0..).zip(&mut histogram) {
-        let mut lanes = [0u8; LANES];
-        for row in values.as_chunks::<LANES>().0 {
-            for lane in 0..LANES {
-                lanes[lane] += u8::from(row[lane] == value);
-            }
+        let mut above = 0;
+        for word in values.as_chunks().0 {
+            // The addition carries into a byte's top bit just if the byte is above `value`.
+            let raised = u64::from_le_bytes(*word) + EACH_BYTE * (0x7f - value);
+            above += u64::from((raised & (EACH_BYTE * 0x80)).count_ones());
         }
-        *count = lanes.iter().map(|count| u16::from(*count)).sum();
-        left -= *count;
+        (*count, left) = ((left - above) as u16, above);
         if left == 0 {
             break;
         }

@@ -23,7 +23,7 @@ pub fn self_test() -> Result<(), &'static str> {
         {
             let mut registers = Registers::new(uses_wide_vectors);
             registers.merge(form).map_err(corrupt)?;
-            if registers.values() != model {
+            if !registers.values().eq(model) {
                 return Err("a register has the wrong value");
             }
             if registers.estimate().abs_diff(count) > count.div_ceil(25) {

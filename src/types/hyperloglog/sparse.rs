@@ -11,7 +11,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Corrupt, HEADER_SIZE, REGISTER_COUNT};
+use super::{Corrupt, HEADER_SIZE, REGISTER_COUNT, dense::Planes};
 use crate::types::{allocated, vector::vectorised};
 
 const VALUE_MAX: u8 = 32;
@@ -58,16 +58,21 @@ pub fn runs(mut body: &[u8]) -> impl Iterator<Item = (Run, usize)> {
 }
 
 /// Raises each of `values` to its register in `body`.
-pub fn merge(body: &[u8], values: &mut [u8; REGISTER_COUNT]) -> Result<(), Corrupt> {
-    let (mut rest, mut read_size) = (&mut values[..], 0);
+pub fn merge(body: &[u8], values: &mut Planes) -> Result<(), Corrupt> {
+    let (mut end, mut read_size) = (0, 0);
     for (run, size) in runs(body) {
-        let covered = rest.split_off_mut(..run.len).ok_or(Corrupt)?;
-        if run.value > 0 {
-            covered.iter_mut().take(VALUE_LEN_MAX).for_each(|value| *value = run.value.max(*value));
+        (end, read_size) = (end + run.len, read_size + size);
+        if end > REGISTER_COUNT {
+            return Err(Corrupt);
         }
-        read_size += size;
+        if run.value > 0 {
+            for index in end - run.len..end {
+                let value = &mut values[index % 4][index / 4];
+                *value = run.value.max(*value);
+            }
+        }
     }
-    if rest.is_empty() && read_size == body.len() { Ok(()) } else { Err(Corrupt) }
+    if end == REGISTER_COUNT && read_size == body.len() { Ok(()) } else { Err(Corrupt) }
 }
 
 /// Raises a register in `string`, which includes the header. Returns whether it was lower, or
@@ -221,9 +226,9 @@ mod tests {
                 );
                 model[index] = model[index].max(value);
             }
-            let mut values = [0; REGISTER_COUNT];
+            let mut values: Planes = [[0; _]; _];
             assert_eq!(merge(&string[HEADER_SIZE..], &mut values), Ok(()));
-            assert!(values == model);
+            assert!((0..REGISTER_COUNT).all(|index| values[index % 4][index / 4] == model[index]));
         }
     }
 

@@ -82,6 +82,8 @@ impl Chain {
 
     #[inline]
     pub fn push(&mut self, end: End, element: Element, limit: Limit) {
+        // The allocator's pages hold blocks of 7 KB without waste, but lose an eighth with 8 KB.
+        let limit = Limit { size_max: limit.size_max / 8 * 7, ..limit };
         let index = end.pick(0, self.links.len().wrapping_sub(1));
         if !self.links.get(index).is_some_and(|link| link.block.fits(element, limit)) {
             return self.push_in_new_block(end, element, limit);
