@@ -36,5 +36,8 @@ pub fn events(listener: &mut Client, reply: &Value) -> Value {
     events.retain(|event| {
         !(reply.to_string().contains("-WRONGTYPE") && event.to_string().contains("keymiss"))
     });
+    // The order in which one command looks keys up is its own affair.
+    let miss_count = events.iter().take_while(|it| it.to_string().contains("keymiss")).count();
+    events[..miss_count].sort_by_cached_key(Value::to_string);
     Value::Many('*', events)
 }
