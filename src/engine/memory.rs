@@ -15,9 +15,10 @@ use crate::{
 pub const OUT_OF_MEMORY: Error =
     Error::new("OOM command not allowed when used memory > 'maxmemory'.");
 
-/// The allocator hands a page back only once it has lain free for a second, and only when asked.
-const RELEASE_DELAY: Duration = Duration::from_millis(1200);
-const RELEASE_SIZE_MIN: usize = 4 << 20;
+/// The allocator returns free pages only while it is in use, so it is asked to once a change of
+/// this size is over. Growth counts too: it leaves the tables' outgrown segments behind.
+const RELEASE_CHANGE_MIN: usize = 2 << 20;
+const RELEASE_DELAY: Duration = Duration::from_millis(300);
 
 /// Counted from the sizes of the server's own structures, as the allocator rounds them.
 pub struct Usage {
@@ -44,7 +45,7 @@ pub struct Memory {
     rest: Option<(usize, usize)>,
     /// Eviction ran out of time, and goes on in the next turns.
     is_evicting: bool,
-    size_since_release: usize,
+    size_at_last_change: usize,
     release_at: Option<Instant>,
 }
 
@@ -173,13 +174,14 @@ impl Engine {
         self.evict_clients();
         let (size, memory) = (self.memory_usage().total(), &mut self.memory);
         memory.peak_size = memory.peak_size.max(size);
-        memory.size_since_release = memory.size_since_release.max(size);
-        if memory.size_since_release - size >= RELEASE_SIZE_MIN
+        if memory.size_at_last_change.abs_diff(size) >= RELEASE_CHANGE_MIN
             || self.keyspace.state.reclaimer().pending_count() > 0
         {
-            (memory.size_since_release, memory.release_at) =
+            (memory.size_at_last_change, memory.release_at) =
                 (size, Some(Instant::now() + RELEASE_DELAY));
         } else if memory.release_at.take_if(|time| *time <= Instant::now()).is_some() {
+            // This thread's own empty pages go to the pool, from which the other thread returns them.
+            mimalloc::collect(false);
             self.keyspace.state.release_free_memory();
         }
     }
