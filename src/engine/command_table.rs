@@ -22,6 +22,7 @@ pub struct Listed {
     /// Where the first key is, or zero.
     pub(super) key_position: u8,
     pub(super) has_subcommands: bool,
+    pub(super) reads_no_collection: bool,
     pub is_subcommand: bool,
     /// Clients know it, or its parent, by a name from `rename-command`.
     pub(super) is_renamed: bool,
@@ -46,7 +47,7 @@ pub struct CommandTable {
 
 /// Keyed by the parent, if any, and the last part of the name.
 #[derive(Clone)]
-struct Names(HashTable<(Option<CommandId>, Box<[u8]>, Listed)>);
+struct Names(HashTable<(Option<CommandId>, Name, Listed)>);
 
 impl CommandTable {
     pub fn new(families: &[&'static Family]) -> Self {
@@ -57,7 +58,7 @@ impl CommandTable {
         };
         let parents: Vec<_> =
             commands().filter_map(|(command, _)| Some(command.name.split_once('|')?.0)).collect();
-        let list = |(id, (command, family)): (u16, (&'static Command, _))| {
+        let list = |(id, (command, family)): (u16, (&'static Command, &'static Family))| {
             let key_position =
                 command.keys.first().and_then(|keys| keys.first_position()).unwrap_or(0) as u8;
             (
@@ -67,13 +68,14 @@ impl CommandTable {
                     key_position,
                     has_subcommands: parents.contains(&command.name),
                     is_subcommand: command.name.contains('|'),
+                    reads_no_collection: ["string", "generic"].contains(&family.group),
                     is_renamed: false,
                 },
                 family,
             )
         };
         let rows: Vec<_> = (0..).zip(commands()).map(list).collect();
-        let mut by_name = HashTable::with_capacity(2 * rows.len());
+        let mut by_name = Names(HashTable::with_capacity(2 * rows.len()));
         for (listed, _) in &rows {
             let (parent, name) = match listed.command.name.split_once('|') {
                 Some((parent, name)) => {
@@ -81,13 +83,9 @@ impl CommandTable {
                 }
                 None => (None, listed.command.name),
             };
-            by_name.insert_unique(
-                hash(name.as_bytes()),
-                (parent, Box::from(name.as_bytes()), *listed),
-                |(_, name, _)| hash(name),
-            );
+            by_name.add(parent, name.as_bytes(), *listed);
         }
-        Self { rows, names: Names(by_name.clone()), original_names: Names(by_name) }
+        Self { rows, names: by_name.clone(), original_names: by_name }
     }
 
     /// Gives a command another name, or with the empty one takes it away from clients.
@@ -101,8 +99,7 @@ impl CommandTable {
             return Err("Target command name already exists");
         }
         if !new.is_empty() {
-            let row = (None, new.to_ascii_lowercase().into(), command);
-            self.names.0.insert_unique(hash(new), row, |(_, name, _)| hash(name));
+            self.names.add(None, new, command);
         }
         for (parent, _, listed) in &mut self.names.0 {
             listed.is_renamed |= listed.id == command.id || *parent == Some(command.id);
@@ -234,7 +231,7 @@ impl CommandTable {
 }
 
 impl Names {
-    #[inline]
+    #[inline(always)]
     fn find<'a>(
         &self,
         name: &[u8],
@@ -247,15 +244,22 @@ impl Names {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn child(&self, parent: Option<CommandId>, name: &[u8]) -> Option<Listed> {
-        let is_named = |known: &[u8]| {
-            known.len() == name.len()
-                && known.iter().zip(name).all(|(a, b)| *a == b.to_ascii_lowercase())
+        let digest = Digest::of(name);
+        let is_named = |known: &Name| {
+            known.digest == digest && (name.len() <= 8 || known.text.eq_ignore_ascii_case(name))
         };
         self.0
-            .find(hash(name), |(of, known, _)| *of == parent && is_named(known))
+            .find(digest.hash(), |(of, known, _)| *of == parent && is_named(known))
             .map(|(.., listed)| *listed)
+    }
+
+    fn add(&mut self, parent: Option<CommandId>, name: &[u8], listed: Listed) {
+        let name = Name { digest: Digest::of(name), text: name.into() };
+        self.0.insert_unique(name.digest.hash(), (parent, name, listed), |(_, name, _)| {
+            name.digest.hash()
+        });
     }
 }
 
@@ -267,20 +271,36 @@ impl Index<CommandId> for CommandTable {
     }
 }
 
-/// Ignores letter case. The names are fixed, so four bytes and the length tell them apart well.
-#[inline]
-fn hash(name: &[u8]) -> u64 {
-    let byte = |index: usize| name.get(index).map_or(0, |byte| byte | 0x20);
-    let sample = [
-        byte(0),
-        byte(1),
-        byte(name.len() / 2),
-        byte(name.len().wrapping_sub(1)),
-        name.len() as u8,
-        0,
-        0,
-        0,
-    ];
-    let mixed = u64::from_le_bytes(sample).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    mixed ^ mixed >> 32
+#[derive(Clone)]
+struct Name {
+    digest: Digest,
+    text: Box<[u8]>,
+}
+
+/// A name's length, and its first and last bytes in lower case: the whole of it up to 8 bytes.
+#[derive(Clone, Copy, PartialEq)]
+struct Digest(usize, u64);
+
+impl Digest {
+    #[inline(always)]
+    fn of(name: &[u8]) -> Self {
+        const ONES: u64 = u64::MAX / 255;
+        let bytes = match (name.first_chunk(), name.last_chunk()) {
+            (Some(head), Some(tail)) => {
+                u64::from(u32::from_le_bytes(*head)) << 32 | u64::from(u32::from_le_bytes(*tail))
+            }
+            _ => name.iter().fold(0, |bytes, byte| bytes << 8 | u64::from(*byte)),
+        };
+        // The top bit of each byte from `A` to `Z`, which moved down makes it lower case.
+        let low_bits = bytes & (0x7f * ONES);
+        let capitals =
+            (low_bits + 0x3f * ONES) & !(low_bits + 0x25 * ONES) & !bytes & (0x80 * ONES);
+        Self(name.len(), bytes | capitals >> 2)
+    }
+
+    #[inline(always)]
+    fn hash(self) -> u64 {
+        let mixed = (self.1 ^ self.0 as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        mixed ^ mixed >> 40
+    }
 }

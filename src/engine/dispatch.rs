@@ -72,7 +72,7 @@ impl Engine {
     }
 
     /// Runs an admitted request, with all that it calls, as one atomic unit. Returns false if it blocked.
-    #[inline]
+    #[inline(always)]
     pub(super) fn execute(
         &mut self,
         host: &mut dyn Host,

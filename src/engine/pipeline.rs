@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::{ClientKey, Closing, CommandId, Engine, Host, TIME_SLICE};
 use crate::{
     keyspace::Probe,
-    resp::{Inbox, Limits, Reply, Request, Result, Words},
+    resp::{Inbox, Limits, Reply, Request, Result, WordList},
 };
 
 const WINDOW_LEN: usize = 64;
@@ -105,6 +105,7 @@ impl Engine {
         Progress::Idle
     }
 
+    #[inline(never)]
     fn run_window(
         &mut self,
         host: &mut dyn Host,
@@ -120,14 +121,14 @@ impl Engine {
         }
 
         let limit = self.clients[key].output_limit(&self.config.client_output_buffer_limit);
-        let mut words = Words::new();
+        let mut words = WordList::default();
         for (index, command) in commands[..len].iter().enumerate() {
             if index % STRIDE == 0 {
                 self.prefetch_stride(&mut probes[index..len.min(index + LOOKAHEAD)]);
             }
             let command = command.map(|id| self.commands[id]);
-            inbox.request(index).copy_to(&mut words);
-            if !self.dispatch(host, key, command, &words, reply) {
+            self.keyspace.expect(&probes[index]);
+            if !self.dispatch(host, key, command, inbox.request(index).words(&mut words), reply) {
                 return (index, Progress::Idle);
             }
             if limit.hard_size != 0 {
@@ -175,7 +176,9 @@ impl Engine {
         let member = command.member.and_then(|position| request.word(from_start(position)));
         (
             Some(command.id),
-            key.map_or_else(Probe::default, |key| self.keyspace.probe(db, key, member)),
+            key.map_or_else(Probe::default, |key| {
+                self.keyspace.probe(db, key, member).expecting_string(command.reads_no_collection)
+            }),
         )
     }
 

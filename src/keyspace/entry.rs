@@ -219,7 +219,7 @@ impl Entry {
         unsafe { self.0.cast().as_mut() }
     }
 
-    #[inline]
+    #[inline(always)]
     fn shape(&self) -> Shape {
         let Header { flags, lengths, .. } = *self.header();
         let [key_len, payload_len] = if flags & WIDE == 0 {
@@ -231,7 +231,7 @@ impl Entry {
         Shape { flags, key_len: key_len as usize, payload_len: payload_len as usize }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn key(&self) -> &[u8] {
         let shape = self.shape();
         // SAFETY: the key's bytes lie there.
@@ -243,7 +243,7 @@ impl Entry {
     }
 
     /// The value, unless it is a string held in the entry itself.
-    #[inline]
+    #[inline(always)]
     pub fn value(&self) -> Option<&Value> {
         let shape = self.shape();
         // SAFETY: with `HOLDS_VALUE` the payload is an aligned `Value`.
@@ -251,7 +251,7 @@ impl Entry {
             .then(|| unsafe { &*self.at(shape.payload_offset()).cast() })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn value_mut(&mut self) -> Option<&mut Value> {
         let shape = self.shape();
         // SAFETY: as in `value`, and we hold the only reference to the entry.
@@ -259,7 +259,7 @@ impl Entry {
             .then(|| unsafe { &mut *self.at(shape.payload_offset()).cast() })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn inline(&self) -> Option<&[u8]> {
         let shape = self.shape();
         // SAFETY: without `HOLDS_VALUE` the payload is initialised bytes.
@@ -269,7 +269,7 @@ impl Entry {
         (shape.flags & HOLDS_VALUE == 0).then(bytes)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn inline_mut(&mut self) -> Option<&mut [u8]> {
         let shape = self.shape();
         // SAFETY: as in `inline`, and we hold the only reference to the entry.
@@ -279,7 +279,7 @@ impl Entry {
         (shape.flags & HOLDS_VALUE == 0).then(bytes)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn timer(&self) -> Option<Timer> {
         if self.header().flags & TIMED == 0 {
             return None;
@@ -360,7 +360,7 @@ impl Entry {
         self.value().and_then(T::of).ok_or(Error::WRONG_TYPE)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn string(&self) -> Result<StringRef<'_>> {
         match self.inline() {
             Some(bytes) => Ok(StringRef { bytes, text: None }),
@@ -384,7 +384,7 @@ impl Entry {
     }
 
     /// The earlier of the key's deadline and its fields'.
-    #[inline]
+    #[inline(always)]
     pub(super) fn due_ms(&self) -> Option<i64> {
         earlier(self.timer()?.deadline_ms, self.next_field_deadline())
     }
@@ -416,6 +416,14 @@ impl Entry {
     #[inline]
     pub(super) fn block_size(&self) -> usize {
         allocated(self.shape().layout().size())
+    }
+
+    /// Starts loading the entry, guessing that it has `size` bytes: at most 128.
+    #[inline(always)]
+    pub(super) fn prefetch_block(&self, size: usize) {
+        [0, size / 2, size.wrapping_sub(1)]
+            .into_iter()
+            .for_each(|offset| prefetch(self.at(offset)));
     }
 
     /// Once the header is in the cache: starts loading the rest. See [`crate::types::Data::prefetch`].

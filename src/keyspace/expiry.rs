@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Entry, Keyspace, State, entry::Timer, timers::Record};
-use crate::types::table::Slot;
+use crate::types::{Table, same_bytes, table::Slot};
 
 /// How many fields of one hash a timer removes before others get their turn.
 const FIELDS_PER_STEP: usize = 64;
@@ -44,32 +44,36 @@ impl State {
 
 impl Keyspace {
     #[inline(always)]
-    pub(super) fn locate(&mut self, db: usize, hash: u32, key: &[u8]) -> Option<Slot> {
-        self.locate_in_mode(db, hash, key, self.state.expiry_mode)
+    pub(super) fn locate(&mut self, db: usize, key: &[u8]) -> Option<Slot> {
+        self.locate_in_mode(db, |table| table.hash(key), key, self.state.expiry_mode)
     }
 
     /// A write must not build on an expired value, even where reads would only hide it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn locate_for_writing(&mut self, db: usize, hash: u32, key: &[u8]) -> Option<Slot> {
-        self.locate_in_mode(db, hash, key, ExpiryMode::Remove)
+        self.locate_in_mode(db, |_| hash, key, ExpiryMode::Remove)
     }
 
     #[inline(always)]
     fn locate_in_mode(
         &mut self,
         db: usize,
-        hash: u32,
+        hash: impl Fn(&Table<Entry>) -> u32,
         key: &[u8],
         mode: ExpiryMode,
     ) -> Option<Slot> {
         let table = &self.databases[db].table;
-        let slot = table.find(hash, key)?;
+        // The prefetcher has usually found the key already, and scripts use one key several times.
+        if !table.get_at(self.state.likely_slot).is_some_and(|entry| same_bytes(entry.key(), key)) {
+            self.state.likely_slot = table.find(hash(table), key)?;
+        }
+        let slot = self.state.likely_slot;
         if !table[slot].due_ms().is_some_and(|due| self.state.has_passed(due)) {
             Some(slot)
         } else if mode == ExpiryMode::Hide {
             (!self.state.has_expired(&table[slot])).then_some(slot)
         } else {
-            self.open_at(db, key, hash, Some(slot)).expire(usize::MAX)
+            self.open_at(db, key, hash(table), Some(slot)).expire(usize::MAX)
         }
     }
 

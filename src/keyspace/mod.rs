@@ -55,6 +55,8 @@ pub struct State {
     /// No timer of any database fires before this.
     next_timer_ms: i64,
     reclaimer: Reclaimer,
+    /// Where the next key that is looked up may well be, in whichever database.
+    likely_slot: Slot,
     victims: Vec<eviction::Victim>,
     rng: SmallRng,
 }
@@ -85,6 +87,7 @@ impl Keyspace {
             next_timer_ms: i64::MAX,
             reclaimer: Reclaimer::default(),
             ignores_timers: false,
+            likely_slot: Slot::default(),
             victims: Vec::new(),
             rng: rand::make_rng(),
         };
@@ -118,7 +121,7 @@ impl Keyspace {
 
     /// Like [`Self::inspect`], but a miss is not announced.
     pub fn inspect_quietly(&mut self, db: usize, key: &[u8]) -> Option<&Entry> {
-        let slot = self.locate(db, self.databases[db].table.hash(key), key);
+        let slot = self.locate(db, key);
         let Counters { hits, misses, .. } = &mut self.state.counters;
         *if slot.is_some() { hits } else { misses } += 1;
         slot.map(|slot| &self.databases[db].table[slot])
@@ -127,8 +130,7 @@ impl Keyspace {
     /// Looks a key up for the server's own purposes, leaving no trace in the statistics.
     #[inline]
     pub fn peek(&mut self, db: usize, key: &[u8]) -> Option<&Entry> {
-        let hash = self.databases[db].table.hash(key);
-        self.locate(db, hash, key).map(|slot| &self.databases[db].table[slot])
+        self.locate(db, key).map(|slot| &self.databases[db].table[slot])
     }
 
     /// Reads several keys, so that their values can be used together.
@@ -146,7 +148,7 @@ impl Keyspace {
     }
 
     /// Opens a key, present or not, for writing.
-    #[inline]
+    #[inline(always)]
     pub fn open<'a>(&'a mut self, db: usize, key: &'a [u8]) -> OpenKey<'a> {
         let hash = self.databases[db].table.hash(key);
         let slot = self.locate_for_writing(db, hash, key);
@@ -198,7 +200,7 @@ impl Keyspace {
 
     #[inline(always)]
     fn locate_counted(&mut self, db: usize, key: &[u8]) -> Option<Slot> {
-        let slot = self.locate(db, self.databases[db].table.hash(key), key);
+        let slot = self.locate(db, key);
         if slot.is_some() {
             self.state.counters.hits += 1;
         } else {

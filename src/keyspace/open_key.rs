@@ -41,7 +41,7 @@ impl<'a> OpenKey<'a> {
         self.slot.is_some()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn entry(&self) -> Option<&Entry> {
         self.slot.map(|slot| &self.database.table[slot])
     }
@@ -51,7 +51,7 @@ impl<'a> OpenKey<'a> {
         self.entry().map(Entry::get).transpose()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn string(&self) -> Result<Option<StringRef<'_>>> {
         self.entry().map(Entry::string).transpose()
     }
@@ -62,7 +62,7 @@ impl<'a> OpenKey<'a> {
     }
 
     /// Edits the value in place, if there is one.
-    #[inline]
+    #[inline(always)]
     pub fn edit<T: Stored>(mut self, event: Event) -> Result<Option<Writer<'a, T>>> {
         let Some(entry) = self.entry() else { return Ok(None) };
         match entry.inline() {
@@ -78,7 +78,7 @@ impl<'a> OpenKey<'a> {
     }
 
     /// Edits the value in place, starting from `create()` if there is none.
-    #[inline]
+    #[inline(always)]
     pub fn edit_or_else<T: Stored>(
         mut self,
         event: Event,
@@ -92,7 +92,7 @@ impl<'a> OpenKey<'a> {
     }
 
     /// Replaces whatever the key holds with a string.
-    #[inline]
+    #[inline(always)]
     pub fn set_string(&mut self, string: &[u8], expiry: Expiry, event: Event) {
         self.announce_replacement(Text::TYPE_NAME);
         self.write_string(string, expiry);
@@ -100,7 +100,7 @@ impl<'a> OpenKey<'a> {
     }
 
     /// Gives a string key its next value, as INCR does: the deadline stays.
-    #[inline]
+    #[inline(always)]
     pub fn update_string(&mut self, string: &[u8], event: Event) {
         if !self.exists() {
             self.announce(Event::NEW);
@@ -237,15 +237,23 @@ impl<'a> OpenKey<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn write_string(&mut self, string: &[u8], expiry: Expiry) {
-        if let Some(slot) = self.slot
-            && let Some(old) =
-                self.database.table[slot].inline_mut().filter(|old| old.len() == string.len())
-        {
-            old.copy_from_slice(string);
-            return self.retime(slot, expiry);
+        let Some(slot) = self.slot else { return self.write_new_string(string, expiry) };
+        let entry = &mut self.database.table[slot];
+        let keeps_timer =
+            expiry == Expiry::Keep || (expiry == Expiry::Never && entry.timer().is_none());
+        match entry.inline_mut().filter(|old| old.len() == string.len()) {
+            Some(old) => old.copy_from_slice(string),
+            None => return self.write_new_string(string, expiry),
         }
+        if !keeps_timer {
+            self.retime(slot, expiry);
+        }
+    }
+
+    #[inline(never)]
+    fn write_new_string(&mut self, string: &[u8], expiry: Expiry) {
         let timer = self.reschedule(expiry, None);
         self.place(Entry::with_string_and_timer(self.key, string, timer));
     }
@@ -274,13 +282,9 @@ impl<'a> OpenKey<'a> {
     }
 
     /// Updates the timer after a change to the key's deadline or to those of its fields.
-    #[inline]
     pub(super) fn retime(&mut self, slot: Slot, expiry: Expiry) {
         let entry = &self.database.table[slot];
         let (old, field_deadline_ms) = (entry.timer(), entry.next_field_deadline());
-        if old.is_none() && field_deadline_ms.is_none() && !matches!(expiry, Expiry::At(_)) {
-            return;
-        }
         let timer = self.reschedule(expiry, field_deadline_ms);
         let entry = &mut self.database.table[slot];
         if timer.is_some() == old.is_some() {

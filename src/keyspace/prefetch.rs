@@ -7,26 +7,38 @@
 use super::Keyspace;
 use crate::types::table::Slot;
 
+/// While entries are no larger than this on average, a string is loaded in the step that finds it.
+const SMALL_ENTRY_SIZE: usize = 128;
+
 #[derive(Clone, Copy, Default)]
 pub struct Probe<'a> {
     db: u32,
     hash: u32,
     member: Option<&'a [u8]>,
+    slot: Slot,
     next: Step,
 }
 
 #[derive(Clone, Copy, Default)]
 enum Step {
-    Entry,
-    Value(Slot, u8),
     #[default]
     Done,
+    Entry {
+        expects_string: bool,
+    },
+    Value(u8),
 }
 
 impl Probe<'_> {
     #[inline]
     pub fn is_done(&self) -> bool {
         matches!(self.next, Step::Done)
+    }
+
+    /// For a command that reads no collection.
+    #[inline]
+    pub fn expecting_string(self, expects_string: bool) -> Self {
+        Self { next: Step::Entry { expects_string }, ..self }
     }
 }
 
@@ -37,26 +49,50 @@ impl Keyspace {
         let table = &self.databases[db].table;
         let hash = table.hash(key);
         table.prefetch_bucket(hash);
-        Probe { db: db as u32, hash, member, next: Step::Entry }
+        Probe {
+            db: db as u32,
+            hash,
+            member,
+            slot: Slot::default(),
+            next: Step::Entry { expects_string: false },
+        }
+    }
+
+    /// Has the next lookup try first where the probe found its key.
+    #[inline]
+    pub fn expect(&mut self, probe: &Probe) {
+        self.state.likely_slot = probe.slot;
     }
 
     /// Takes each probe one step further.
     pub fn advance_probes(&self, probes: &mut [Probe]) {
         for probe in probes.iter_mut().filter(|probe| !probe.is_done()) {
-            let table = &self.databases[probe.db as usize].table;
-            probe.next = match probe.next {
-                Step::Entry => {
-                    table.prefetch_slot(probe.hash).map_or(Step::Done, |slot| Step::Value(slot, 0))
+            let database = &self.databases[probe.db as usize];
+            match std::mem::take(&mut probe.next) {
+                Step::Entry { expects_string } => {
+                    let mean_size = || database.totals.heap_size / database.len().max(1);
+                    let size =
+                        expects_string.then(mean_size).filter(|size| *size <= SMALL_ENTRY_SIZE);
+                    let found = database.table.find_by(probe.hash, |entry| {
+                        entry.prefetch_block(size.unwrap_or(48));
+                        true
+                    });
+                    if let Some(slot) = found {
+                        (probe.slot, probe.next) =
+                            (slot, if size.is_some() { Step::Done } else { Step::Value(0) });
+                    }
                 }
-                Step::Value(slot, step)
-                    if table
-                        .get_at(slot)
-                        .is_some_and(|entry| entry.prefetch_value(probe.member, step)) =>
-                {
-                    Step::Value(slot, step + 1)
+                Step::Value(step) => {
+                    if database
+                        .table
+                        .get_at(probe.slot)
+                        .is_some_and(|entry| entry.prefetch_value(probe.member, step))
+                    {
+                        probe.next = Step::Value(step + 1);
+                    }
                 }
-                _ => Step::Done,
-            };
+                Step::Done => {}
+            }
         }
     }
 

@@ -22,7 +22,7 @@ pub struct Writer<'a, T: Stored> {
 
 impl<'a, T: Stored> Writer<'a, T> {
     /// The key must hold a `T`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(key: OpenKey<'a>, event: Event, is_new: bool) -> Self {
         let before = Footprint::of_held(key.entry(), Self::value_of(&key));
         Self {
@@ -42,7 +42,7 @@ impl<'a, T: Stored> Writer<'a, T> {
     }
 
     /// Says how many members changed. With zero, the write leaves no event and is not logged.
-    #[inline]
+    #[inline(always)]
     pub fn count_changes(&mut self, count: usize) {
         self.change_count = Some(count);
     }
@@ -54,7 +54,7 @@ impl<'a, T: Stored> Writer<'a, T> {
     }
 
     /// Names a hash field that the event concerns.
-    #[inline]
+    #[inline(always)]
     pub fn name_field(&mut self, field: &[u8]) {
         if self.key.state.journal.is_observed {
             self.key.state.journal.record_field(field);
@@ -73,7 +73,7 @@ impl<'a, T: Stored> Writer<'a, T> {
         self.count_changes(0);
     }
 
-    #[inline]
+    #[inline(always)]
     fn record(&mut self) {
         let was_touched = std::mem::take(&mut self.was_touched);
         let count = self.change_count.take().unwrap_or(was_touched.into());
@@ -86,7 +86,7 @@ impl<'a, T: Stored> Writer<'a, T> {
         self.key.changed(self.event, count);
     }
 
-    #[inline]
+    #[inline(always)]
     fn value_of<'k>(key: &'k OpenKey) -> &'k T {
         key.entry().and_then(|entry| T::of(entry.value()?)).expect("the key holds this type")
     }
@@ -95,14 +95,14 @@ impl<'a, T: Stored> Writer<'a, T> {
 impl<T: Stored> Deref for Writer<'_, T> {
     type Target = T;
 
-    #[inline]
+    #[inline(always)]
     fn deref(&self) -> &T {
         Self::value_of(&self.key)
     }
 }
 
 impl<T: Stored> DerefMut for Writer<'_, T> {
-    #[inline]
+    #[inline(always)]
     fn deref_mut(&mut self) -> &mut T {
         self.was_touched = true;
         let value = self.key.slot.and_then(|slot| self.key.database.table[slot].value_mut());
@@ -111,7 +111,7 @@ impl<T: Stored> DerefMut for Writer<'_, T> {
 }
 
 impl<T: Stored> Drop for Writer<'_, T> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         self.record();
         let value = Self::value_of(&self.key);

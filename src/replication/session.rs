@@ -220,8 +220,8 @@ impl Session {
         host: &mut dyn Host,
         request: Request,
     ) -> Result<(), Failure> {
-        let mut words = Words::new();
-        request.copy_to(&mut words);
+        let mut list = crate::resp::WordList::default();
+        let words = Words::from_slice(request.words(&mut list));
         let name = words[0];
         let command = engine.commands.resolve_original(&words).map_err(|_| {
             Failure::Lasting(format!("the primary sent {}, which Cinnabar lacks", Quoted(name)))

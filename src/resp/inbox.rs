@@ -11,7 +11,7 @@
 
 use std::ops::Range;
 
-use super::{Error, Result, Words};
+use super::{Error, Result};
 use crate::text::{parse_integer, split_words};
 
 /// The longest inline request, and the longest line that should hold a length.
@@ -251,12 +251,24 @@ impl<'a> Request<'a> {
         self.words.get(index).map(|range| &self.buffer[range.clone()])
     }
 
-    /// Replaces the contents of `words`.
-    #[inline]
-    pub fn copy_to(&self, words: &mut Words<'a>) {
-        words.clear();
-        words.extend(self.words.iter().map(|range| &self.buffer[range.clone()]));
+    #[inline(always)]
+    pub fn words<'list>(&self, list: &'list mut WordList<'a>) -> &'list [&'a [u8]] {
+        let words = self.words.iter().map(|range| &self.buffer[range.clone()]);
+        if let Some(few) = list.few.get_mut(..self.words.len()) {
+            few.iter_mut().zip(words).for_each(|(place, word)| *place = word);
+            return few;
+        }
+        list.many.clear();
+        list.many.extend(words);
+        &list.many
     }
+}
+
+/// Room for the words of one request after another.
+#[derive(Default)]
+pub struct WordList<'a> {
+    few: [&'a [u8]; 16],
+    many: Vec<&'a [u8]>,
 }
 
 /// Reads `$<length>\r\n<bytes>\r\n` at `start`, if all of it has arrived.

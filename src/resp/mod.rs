@@ -6,6 +6,6 @@ mod reply;
 mod request;
 
 pub use error::{Error, Result};
-pub use inbox::{Inbox, Limits, Request};
+pub use inbox::{Inbox, Limits, Request, WordList};
 pub use reply::{Deferred, Mark, Protocol, Reply};
 pub use request::{OwnedRequest, Word, Words, encode_request, encode_request_from};

@@ -13,6 +13,8 @@ use cinnabar::{Config, Server};
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    // Use huge pages, but return free memory even if that splits one.
+    mimalloc::option_set(mimalloc::sys::mi_option_allow_thp, 1);
     match serve() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

@@ -47,17 +47,27 @@ pub trait Keyed {
 }
 
 /// Where an item lies, until the next insertion or removal.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Slot {
     segment: u32,
-    bucket: u32,
-    lane: u8,
+    /// The bucket, and in the low three bits the lane.
+    place: u32,
 }
 
 impl Slot {
-    #[inline]
+    #[inline(always)]
     fn new(segment: usize, (bucket, lane): (usize, usize)) -> Self {
-        Self { segment: segment as u32, bucket: bucket as u32, lane: lane as u8 }
+        Self { segment: segment as u32, place: (bucket << 3 | lane) as u32 }
+    }
+
+    #[inline(always)]
+    fn bucket(self) -> usize {
+        self.place as usize >> 3
+    }
+
+    #[inline(always)]
+    fn lane(self) -> usize {
+        self.place as usize & 7
     }
 }
 
@@ -116,7 +126,7 @@ impl<T: Keyed> Table<T> {
             + self.directory.capacity() * size_of::<u32>()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn hash(&self, key: &[u8]) -> u32 {
         let mut hasher = self.hasher.build_hasher();
         hasher.write(key);
@@ -160,9 +170,7 @@ impl<T: Keyed> Table<T> {
     pub fn remove_at(&mut self, slot: Slot) -> T {
         let hash = self.hash(self[slot].key());
         let segment = &mut self.segments[slot.segment as usize];
-        let item = segment
-            .remove(hash, slot.bucket as usize, slot.lane.into())
-            .expect("the slot is in use");
+        let item = segment.remove(hash, slot.bucket(), slot.lane()).expect("the slot is in use");
         self.len -= 1;
         if segment.len < segment.capacity() / 4 && (segment.buckets.len() > 1 || segment.depth > 0)
         {
@@ -195,10 +203,10 @@ impl<T: Keyed> Table<T> {
     }
 
     /// For a slot that may be stale: whatever lies there now.
-    #[inline]
+    #[inline(always)]
     pub fn get_at(&self, slot: Slot) -> Option<&T> {
-        let bucket = self.segments.get(slot.segment as usize)?.buckets.get(slot.bucket as usize)?;
-        bucket.items.get(usize::from(slot.lane))?.as_ref()
+        let bucket = self.segments.get(slot.segment as usize)?.buckets.get(slot.bucket())?;
+        bucket.items.get(slot.lane())?.as_ref()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &T> {
@@ -385,18 +393,18 @@ impl<T: Keyed> Table<T> {
 impl<T> Index<Slot> for Table<T> {
     type Output = T;
 
-    #[inline]
+    #[inline(always)]
     fn index(&self, slot: Slot) -> &T {
-        let bucket = &self.segments[slot.segment as usize].buckets[slot.bucket as usize];
-        bucket.items[usize::from(slot.lane)].as_ref().expect("the slot is in use")
+        let bucket = &self.segments[slot.segment as usize].buckets[slot.bucket()];
+        bucket.items[slot.lane()].as_ref().expect("the slot is in use")
     }
 }
 
 /// The item's key must stay the same.
 impl<T> IndexMut<Slot> for Table<T> {
-    #[inline]
+    #[inline(always)]
     fn index_mut(&mut self, slot: Slot) -> &mut T {
-        let bucket = &mut self.segments[slot.segment as usize].buckets[slot.bucket as usize];
-        bucket.items[usize::from(slot.lane)].as_mut().expect("the slot is in use")
+        let bucket = &mut self.segments[slot.segment as usize].buckets[slot.bucket()];
+        bucket.items[slot.lane()].as_mut().expect("the slot is in use")
     }
 }
