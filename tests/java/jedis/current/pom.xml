@@ -1,0 +1,24 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>cinnabar</groupId>
+    <artifactId>clients</artifactId>
+    <version>0</version>
+    <relativePath>../../pom.xml</relativePath>
+  </parent>
+  <artifactId>jedis-current</artifactId>
+
+  <dependencies>
+    <dependency>
+      <groupId>cinnabar</groupId>
+      <artifactId>support</artifactId>
+      <version>0</version>
+    </dependency>
+    <dependency>
+      <groupId>redis.clients</groupId>
+      <artifactId>jedis</artifactId>
+      <version>8.0.2</version>
+    </dependency>
+  </dependencies>
+</project>
