@@ -18,7 +18,8 @@ pub struct Failure {
 
 impl Failure {
     pub fn to_error(&self) -> Error {
-        Error::joined(&[without_outer_breaks(before_zero(&self.text))])
+        let last = self.text.iter().rposition(|byte| !b"\r\n".contains(byte));
+        Error::joined(&[&self.text[..last.map_or(0, |last| last + 1)]])
     }
 }
 
@@ -178,7 +179,7 @@ fn is_counted(stack: &mut Stack, error: Slot) -> bool {
 
 pub fn error_text(value: Value) -> Vec<u8> {
     match value {
-        Value::String(text) => text.into(),
+        Value::String(text) => before_zero(text).into(),
         Value::Number(value) => number::format_general(value, LUA_PRECISION).to_vec(),
         Value::Boolean(value) => value.to_string().into(),
         other => other.type_name().into(),

@@ -42,7 +42,8 @@ pub const FAMILY: Family = Family {
                 "return {pcall(redis.call, 'GET', KEYS[1])}",
                 "redis.call('SELECT', 1) return redis.call('EXISTS', KEYS[1])",
                 "return redis.error_reply(ARGV[1])",
-                "error(ARGV[1])",
+                // Redis lets a line break in this text end the reply.
+                "error('v<0..9>')",
                 "return missing",
                 "return return",
             ],
