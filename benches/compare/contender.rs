@@ -36,6 +36,21 @@ impl Contender {
         Self(process)
     }
 
+    /// It runs on the load's core. The peers are set to load a snapshot straight from the socket.
+    pub fn start_replica(kind: Kind) -> Self {
+        let replica = Self::start(kind, "--repl-diskless-load swapdb");
+        pin(replica.child.id(), LOAD_CORE);
+        replica
+    }
+
+    /// Returns when it has all of the primary's data.
+    pub fn follow(&self, primary: &Self) {
+        primary.client().expect("CONFIG SET repl-diskless-sync-delay 0", "+OK");
+        let mut client = self.client();
+        client.follow(primary.address);
+        client.await_info("master_link_status:up");
+    }
+
     /// Sends each request once, in order.
     pub fn fill(&self, requests: &Requests) {
         Load::connect(self, requests, 1).run(Limit::OnePass);

@@ -105,6 +105,14 @@ fn measure(workload: &Workload, options: &Options, report: &mut Report) {
     for requests in workload.fill() {
         contenders.iter().for_each(|contender| contender.fill(&requests));
     }
+    let mut replicas = Vec::new();
+    for (kind, primary) in kinds.iter().zip(&contenders) {
+        for _ in 0..workload.replica_count {
+            let replica = Contender::start_replica(*kind);
+            replica.follow(primary);
+            replicas.push(replica);
+        }
+    }
     if let Some(items) = workload.items {
         let per_item = |(contender, empty): (&Contender, _)| {
             (contender.settled_resident_size() - empty) as f64 / items as f64
@@ -127,6 +135,10 @@ fn measure(workload: &Workload, options: &Options, report: &mut Report) {
             for (load, best) in loads.iter_mut().zip(&mut best) {
                 *best = best.or_better(load.run(Limit::Time(options.round_time)));
             }
+        }
+        for contender in contenders.iter().filter(|_| !replicas.is_empty()) {
+            let full_count = contender.client().sync_counts()[0] as usize;
+            assert_eq!(full_count, workload.replica_count, "a replica lost its link");
         }
         report.speed(&workload.name, *depth, &best);
     }

@@ -15,6 +15,7 @@
 //! | `items=1000000` | report the resident memory that the fill takes, divided by this |
 //! | `flags='--appendonly yes'` | settings for every server |
 //! | `subscribers='100 SUBSCRIBE news'` | more connections, which send this and then only read |
+//! | `replicas=1` | replicas of each server, on the load's core |
 //! | `peers=no` | the peers lack the command |
 
 use std::fs;
@@ -48,6 +49,7 @@ pub struct Workload {
     pub items: Option<usize>,
     pub flags: String,
     pub subscribers: Option<(usize, String)>,
+    pub replica_count: usize,
     pub has_peers: bool,
 }
 
@@ -104,6 +106,7 @@ impl Workload {
             items: None,
             flags: String::new(),
             subscribers: None,
+            replica_count: 0,
             has_peers: true,
         };
         for option in split(&options) {
@@ -118,6 +121,7 @@ impl Workload {
                 Some(("subscribers", subscribers)) => {
                     workload.subscribers = Some(counted(subscribers))
                 }
+                Some(("replicas", count)) => workload.replica_count = count.parse().unwrap(),
                 Some(("peers", "no")) => workload.has_peers = false,
                 _ => panic!("unknown option in {line}"),
             }

@@ -8,5 +8,6 @@ mod differential;
 mod dump;
 mod persistence;
 mod record;
+mod replication;
 mod tls;
 mod tools;

@@ -15,6 +15,7 @@ mod layers;
 mod memory;
 mod persistence;
 mod pubsub;
+mod replication;
 mod scripting;
 mod startup;
 mod stream;

@@ -5,6 +5,7 @@
 
 mod client;
 mod process;
+pub mod replication;
 pub mod samples;
 pub mod tls;
 pub mod transcript;

@@ -2,6 +2,7 @@
 
 mod messaging;
 mod persistence;
+mod replication;
 mod stalls;
 
 use crate::contender::Kind;
@@ -19,4 +20,5 @@ pub const ALL: &[(&str, Scenario)] = &[
     ("messaging/expired-event", messaging::expired_event_delay),
     ("messaging/10000-patterns", messaging::many_patterns),
     ("messaging/10000-subscribers", messaging::many_subscribers),
+    ("replication/full-sync", replication::full_sync),
 ];

@@ -7,6 +7,7 @@ mod replay;
 mod runner;
 mod template;
 
+pub use replication::draw_writes;
 use runner::{Family, compare};
 
 /// Gives each family's module a test, in which keys of other types get in the way too.
@@ -33,6 +34,7 @@ mod hyperloglog;
 mod list;
 mod persistence;
 mod pubsub;
+mod replication;
 mod scripting;
 mod server;
 mod set;
@@ -52,6 +54,7 @@ families! {
     list,
     persistence,
     pubsub,
+    replication,
     scripting,
     server,
     set,

@@ -38,7 +38,6 @@ pub const FAMILY: Family = Family {
         ("waitaof", "only Cinnabar keeps a log here, to be replayed"),
         ("save", "it tells nothing of the file"),
         ("lastsave", "it tells when the server started"),
-        ("sync", "it ends the connection"),
-        ("replconf", "it only prepares SYNC"),
+        ("sync", "it makes the connection a replica"),
     ],
 };

@@ -38,7 +38,7 @@ pub struct Step {
     connection: usize,
     leeway: Leeway,
     is_near: bool,
-    in_transaction: bool,
+    pub in_transaction: bool,
 }
 
 /// The commands of one random template; one time in twelve, mangled.

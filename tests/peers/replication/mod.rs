@@ -1,0 +1,4 @@
+//! Replication with real Redis and Valkey, and failover under real Sentinels.
+
+mod links;
+mod sentinel;
