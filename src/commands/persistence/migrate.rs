@@ -12,6 +12,7 @@ use crate::{
 };
 
 const MOVED: &[KeyFlag] = &[Rw, Access, Delete];
+const CREDENTIAL_COUNTS: &[(&str, usize)] = &[("AUTH", 1), ("AUTH2", 2)];
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(1);
 /// So few replies fit any socket's buffer, so the target never waits for us while we wait for it.
 const BATCH_LEN: usize = 128;
@@ -60,7 +61,7 @@ impl<'a> Options<'a> {
                 options.copies = true;
             } else if option.is("REPLACE") {
                 options.replaces = true;
-            } else if let Some(count) = option.choice(&[("AUTH", 1), ("AUTH2", 2)]) {
+            } else if let Some(count) = option.choice(CREDENTIAL_COUNTS) {
                 options.credentials = rest.split_off(..count).ok_or(Error::SYNTAX)?;
             } else if !option.is("KEYS") {
                 return Err(Error::SYNTAX);
@@ -77,9 +78,18 @@ impl<'a> Options<'a> {
     }
 }
 
+/// Unlike [`Options::parse`] it passes over unknown words, as Redis does.
 fn find_keys(request: &[&[u8]]) -> Vec<KeyUse> {
-    let positions = Options::parse(request).map(|options| options.key_positions);
-    positions.unwrap_or_default().map(|position| KeyUse::new(position, MOVED)).collect()
+    let mut at = 6;
+    while let Some(option) = request.get(at).filter(|option| !option.is("KEYS")) {
+        at += 1 + option.choice(CREDENTIAL_COUNTS).unwrap_or(0);
+    }
+    let positions = match (at < request.len(), request[3].is_empty()) {
+        (false, _) => 3..4,
+        (true, true) => at + 1..request.len(),
+        (true, false) => 0..0,
+    };
+    positions.map(|position| KeyUse::new(position, MOVED)).collect()
 }
 
 fn migrate(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {

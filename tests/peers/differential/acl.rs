@@ -28,7 +28,7 @@ pub const FAMILY: Family = Family {
             "rule",
             &[
                 "(on|ON|off|nopass|resetpass|clearselectors|skip-sanitize-payload|sanitize-payload)",
-                "(\">p<1..2>\"|'<p1'|#<hash>|!<hash>)",
+                "(\">p<1..2>\"|\"\\x3cp1\"|#<hash>|!<hash>)",
                 "<permission>",
                 "<permission>",
                 "<permission>",
