@@ -11,12 +11,13 @@ pub const FAMILY: Family = Family {
         "ACL (LIST|USERS|WHOAMI|LOAD|SAVE)",
         "ACL DELUSER (<user>|nobody|default|nobody)",
         "ACL DRYRUN <user> <request>",
+        // The second connection keeps these from being run by a script, which cannot log in.
         "!exact ACL SETUSER <user#u> on >secret ; !exact AUTH <user#u> secret ; !exact <request> ; \
-         !exact !multi <request> ; !exact AUTH default x",
+         !exact !multi <request> ; !exact AUTH default x ; @2 ACL WHOAMI",
         "!exact ACL SETUSER <user#u> on >secret +eval ; !exact AUTH <user#u> secret ; \
          !exact EVAL \"return redis.pcall(unpack(ARGV))\" 0 <request> ; \
-         !exact EVAL \"return redis.acl_check_cmd(unpack(ARGV))\" 0 <request> ; !exact AUTH default x",
-        "!exact AUTH <user> (p1|p2|secret) ; !exact AUTH default x",
+         !exact EVAL \"return redis.acl_check_cmd(unpack(ARGV))\" 0 <request> ; !exact AUTH default x ; @2 ACL WHOAMI",
+        "!exact AUTH <user> (p1|p2|secret) ; !exact AUTH default x ; @2 ACL WHOAMI",
         "!exact ~set ACL CAT (transaction|HyperLogLog|nothing)",
         "~shape ACL GENPASS [<-1..5000>]",
         "!exact ACL LOG RESET ; !exact AUTH nobody x ; !exact ~shape ACL LOG",
