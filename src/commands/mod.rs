@@ -4,6 +4,7 @@
 mod acl;
 mod bitmap;
 mod bloom;
+mod cluster;
 mod common;
 mod connection;
 mod generic;
@@ -38,6 +39,7 @@ const FAMILIES: &[&[&Family]] = &[
     acl::FAMILIES,
     bitmap::FAMILIES,
     bloom::FAMILIES,
+    cluster::FAMILIES,
     connection::FAMILIES,
     generic::FAMILIES,
     geo::FAMILIES,

@@ -1,6 +1,7 @@
 //! The settings: one table that serves the config file, the flags and CONFIG.
 
 mod bloom;
+mod cluster;
 mod event_classes;
 mod foreign;
 mod memory;
@@ -17,6 +18,7 @@ mod values;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use bloom::*;
+pub use cluster::Endpoint;
 pub use memory::{EvictionPolicy, Ranking};
 pub use persistence::{ShutdownOptions, SyncPolicy};
 pub use process::{LogThreshold, ProcessSettings};

@@ -4,8 +4,8 @@
 use std::{ffi::OsString, path::PathBuf};
 
 use super::{
-    Given, Setting, Trait::*, bloom::*, event_classes::*, memory::*, percentiles::Percentiles,
-    persistence::*, process::*, replication::*, syntax::*, values::*,
+    Given, Setting, Trait::*, bloom::*, cluster::*, event_classes::*, memory::*,
+    percentiles::Percentiles, persistence::*, process::*, replication::*, syntax::*, values::*,
 };
 
 macro_rules! settings {
@@ -255,6 +255,21 @@ settings! {
     min_replicas_to_write: usize = Integer(0, INT_MAX), "0", Alias("min-slaves-to-write");
     /// Most seconds since its last acknowledgement for a replica to count as keeping up.
     min_replicas_max_lag: u64 = Integer(0, INT_MAX), "10", Alias("min-slaves-max-lag");
+
+    // Cluster
+
+    /// `single` makes the server a Redis Cluster of one node, for clients that expect a cluster.
+    cluster_enabled: bool = ClusterMode, "no", Fixed;
+    /// IP address that cluster clients are given. By default, the one that each has reached.
+    cluster_announce_ip: String = AnnouncedHost, "";
+    /// Host name that cluster clients are given beside the IP address.
+    cluster_announce_hostname: String = AnnouncedHost, "";
+    /// Port that cluster clients are given. `0` means `port`.
+    cluster_announce_port: u16 = Integer(0, 65_535), "0";
+    /// Port that cluster clients on TLS are given. `0` means `tls-port`.
+    cluster_announce_tls_port: u16 = Integer(0, 65_535), "0";
+    /// What cluster clients connect to: `ip`, `hostname`, or `unknown-endpoint` for the host they know.
+    cluster_preferred_endpoint_type: Endpoint = ENDPOINTS, "ip";
 
     // Scripts
 

@@ -3,7 +3,7 @@
 
 const COMMANDS: &str = "\
     arcount ardel ardelrange arget argetrange argrep arinfo arinsert arlastitems arlen armget \
-    armset arnext arop arring arscan arseek arset asking cluster readonly readwrite trimslots \
+    armset arnext arop arring arscan arseek arset trimslots \
     vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim";
 /// Of the modules that come with Redis 8.
 const PREFIXES: &[&str] = &["cf.", "cms.", "ft.", "json.", "tdigest.", "topk.", "ts."];

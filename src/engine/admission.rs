@@ -41,6 +41,9 @@ impl Engine {
         if command.has(NoMulti) && self.clients[key].transaction.is_some() {
             return Err(NOT_IN_TRANSACTION);
         }
+        if self.config.cluster_enabled {
+            self.route(key, &command, words)?;
+        }
         // A replica holds whatever its primary does.
         if self.config.maxmemory != 0 && !self.is_replica() {
             self.admit_to_memory(key, command, words)?;

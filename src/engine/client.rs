@@ -92,6 +92,10 @@ pub struct Client {
     pub reply_mode: ReplyMode,
     pub no_touch: bool,
     pub no_evict: bool,
+    /// Set by READONLY.
+    pub accepts_replicas: bool,
+    /// In a cluster, the slot of its running request's keys.
+    pub slot: Option<super::Slot>,
     /// While the client's own commands run, their replies are written elsewhere, and whatever is
     /// put here follows the running command's reply.
     pub output: Reply,
@@ -141,6 +145,8 @@ impl Client {
             reply_mode: ReplyMode::On,
             no_touch: false,
             no_evict: false,
+            accepts_replicas: false,
+            slot: None,
             output: Reply::default(),
             transaction: None,
             tracking: None,

@@ -37,6 +37,7 @@ impl Client {
             ('c', self.closing == Some(Closing::AfterReply)),
             ('A', self.closing == Some(Closing::Now)),
             ('U', matches!(self.peer, Peer::Unix)),
+            ('r', self.accepts_replicas),
             ('e', self.no_evict),
             ('T', self.no_touch),
         ];

@@ -3,6 +3,7 @@
 use super::{
     Args, Argument, ClientKey, Closing, Context, Engine, Host, Origin, ReplyMode,
     admission::Verdict,
+    cluster::CROSS_SLOT,
     command::{NeverQueued, Write},
     command_table::Listed,
     monitoring::Call,
@@ -125,6 +126,8 @@ impl Engine {
             self.stats.command(command.id).rejected_count += 1;
             if command.name == "exec" {
                 self.discard_transaction(key);
+            }
+            if command.name == "exec" && error != CROSS_SLOT {
                 let cause = error.text().strip_prefix(b"ERR ").unwrap_or(error.text());
                 error = Error::joined(&[b"EXECABORT Transaction discarded because of: ", cause]);
             }

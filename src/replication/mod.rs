@@ -178,7 +178,7 @@ impl Replication {
         self.link.borrow_mut().reset(engine, false);
     }
 
-    fn offset(&self) -> u64 {
+    pub fn offset(&self) -> u64 {
         self.feed.borrow().history.offset
     }
 

@@ -13,6 +13,8 @@ impl Flags {
     pub const NO_WRITES: Self = Self(1);
     pub const ALLOW_OOM: Self = Self(1 << 1);
     pub const ALLOW_STALE: Self = Self(1 << 2);
+    pub const NO_CLUSTER: Self = Self(1 << 3);
+    pub const ALLOW_CROSS_SLOT_KEYS: Self = Self(1 << 4);
 
     /// In the order of their bits.
     const NAMES: [&str; 5] =

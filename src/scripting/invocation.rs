@@ -11,7 +11,7 @@ use super::{
     to_reply::{self, Failure},
 };
 use crate::{
-    engine::{Context, Listed, OUT_OF_MEMORY, Origin, PRIMARY_DOWN, Targets, command::*},
+    engine::{Context, Listed, OUT_OF_MEMORY, Origin, PRIMARY_DOWN, Slot, Targets, command::*},
     resp::{Error, Protocol, Reply, Result},
 };
 
@@ -51,6 +51,8 @@ pub struct Invocation<'a, 'b> {
     is_read_only: bool,
     /// Memory was full at the start, and the script does not declare `allow-oom`.
     lacks_memory: bool,
+    /// In a cluster, the slot of the declared keys, or else of the first key that it uses.
+    slot: Option<Slot>,
 }
 
 impl Invocation<'_, '_> {
@@ -109,7 +111,28 @@ impl Invocation<'_, '_> {
         if self.lacks_memory && command.has(DenyOom) && !self.has_written {
             return Err(OUT_OF_MEMORY);
         }
+        if self.ctx.engine.binds_to_slots(self.ctx.client) {
+            self.check_slot(command, words)?;
+        }
         Ok(())
+    }
+
+    /// Each command must keep to one slot. So must the whole script, if it has a `#!` line that
+    /// does not say otherwise.
+    #[inline(never)]
+    fn check_slot(&mut self, command: Listed, words: &[&[u8]]) -> Result {
+        let slot = Slot::of_request(&command, words).map_err(|_| {
+            let name = command.name;
+            format!("ERR Command '{name}' in script attempted to access keys that don't hash to the same slot")
+        })?;
+        let is_confined =
+            self.program.flags.is_some_and(|flags| !flags.has(Flags::ALLOW_CROSS_SLOT_KEYS));
+        match slot {
+            Some(slot) if is_confined => slot.join(&mut self.slot).map_err(|_| {
+                Error::new("ERR Script attempted to access keys that do not hash to the same slot")
+            }),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -129,6 +152,11 @@ impl Runner {
         request: &Request,
         reply: &mut Reply,
     ) -> Result {
+        if ctx.config().cluster_enabled
+            && program.flags.is_some_and(|flags| flags.has(Flags::NO_CLUSTER))
+        {
+            return Err(Error::new("ERR Can not run script on cluster, 'no-cluster' flag is set."));
+        }
         if ctx.engine.is_stale()
             && !program.flags.is_some_and(|flags| flags.has(Flags::ALLOW_STALE))
         {
@@ -149,6 +177,7 @@ impl Runner {
             lacks_memory: ctx.engine.memory.is_full
                 && !program.flags.is_some_and(|flags| flags.has(Flags::ALLOW_OOM)),
             has_written: false,
+            slot: ctx.caller().slot,
             ctx,
             program,
             request,

@@ -41,6 +41,7 @@ impl Server {
         mut config: Config,
         before_loading: impl FnOnce(Stopper) -> io::Result<()> + Send + 'static,
     ) -> io::Result<Self> {
+        config.settle_cluster().map_err(io::Error::other)?;
         let uses_files = config.settle_persistence();
         let (started, has_started) = mpsc::channel();
         let thread = thread::Builder::new().name("cinnabar".into()).stack_size(STACK_SIZE).spawn(

@@ -7,6 +7,7 @@ mod acl;
 mod blocking;
 mod bloom;
 mod client;
+mod cluster;
 mod dump;
 mod front_end;
 mod geo;

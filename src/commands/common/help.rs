@@ -11,7 +11,7 @@ pub const fn row(name: &'static str, since: &'static str) -> Command {
     )
 }
 
-fn help(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
+pub fn help(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     let parent = ctx.engine.commands.by_full_name(args.request()[0]).ok_or(Error::SYNTAX)?;
     let subcommands: Vec<_> = ctx.engine.commands.subcommands(parent.command).collect();
     let usages =

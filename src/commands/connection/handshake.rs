@@ -68,7 +68,11 @@ fn echo(_: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
 }
 
 fn select(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
-    ctx.db = ctx.database_index(args.integer_between(i32::MIN.into()..=i32::MAX.into())?)?;
+    let index = args.integer_between(i32::MIN.into()..=i32::MAX.into())?;
+    if index != 0 {
+        ctx.refuse_in_cluster("SELECT")?;
+    }
+    ctx.db = ctx.database_index(index)?;
     reply.ok();
     Ok(())
 }
@@ -135,7 +139,7 @@ fn hello(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     reply.field("version").bulk(REDIS_VERSION);
     reply.field("proto").integer(if protocol == Protocol::Resp3 { 3 } else { 2 });
     reply.field("id").integer(client.id);
-    reply.field("mode").bulk("standalone");
+    reply.field("mode").bulk(ctx.config().mode());
     reply.field("role").bulk(if ctx.engine.is_replica() { "replica" } else { "master" });
     crate::commands::bloom::reply_modules(reply.field("modules"));
     Ok(())
@@ -155,7 +159,7 @@ fn reset(ctx: &mut Context, _: &mut Args, reply: &mut Reply) -> Result {
     let client = ctx.caller();
     (client.output.protocol, reply.protocol) = (Protocol::Resp2, Protocol::Resp2);
     (client.name, client.reply_mode) = (Box::default(), ReplyMode::On);
-    (client.no_touch, client.no_evict) = (false, false);
+    (client.no_touch, client.no_evict, client.accepts_replicas) = (false, false, false);
     reply.status("RESET");
     Ok(())
 }

@@ -128,6 +128,7 @@ fn rename_key(ctx: &mut Context, args: &mut Args, may_replace: bool) -> Result<b
 }
 
 fn move_key(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
+    ctx.refuse_in_cluster("MOVE")?;
     let (key, db) = (args.word()?, database(ctx, args)?);
     if db == ctx.db {
         return Err(SAME_KEY);

@@ -41,6 +41,9 @@ pub const FAMILY: Family = Family {
 };
 
 fn replicaof(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
+    if ctx.config().cluster_enabled {
+        return Err(Error::new("ERR REPLICAOF not allowed in cluster mode."));
+    }
     let ([host, port], replication) = (args.words()?, Replication::of(ctx.engine));
     if replication.is_failing_over() {
         return Err(Error::new("ERR REPLICAOF not allowed while failing over."));
@@ -76,6 +79,11 @@ fn role(ctx: &mut Context, _: &mut Args, reply: &mut Reply) -> Result {
 }
 
 fn failover(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
+    if ctx.config().cluster_enabled {
+        return Err(Error::new(
+            "ERR FAILOVER not allowed in cluster mode. Use CLUSTER FAILOVER command instead.",
+        ));
+    }
     let replication = Replication::of(ctx.engine);
     if args.len() == 1 && args.keyword("ABORT") {
         if !replication.is_failing_over() {

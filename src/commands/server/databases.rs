@@ -75,6 +75,7 @@ fn flush(
 }
 
 fn swapdb(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
+    ctx.refuse_in_cluster("SWAPDB")?;
     let indexes = i32::MIN.into()..=i32::MAX.into();
     let first = args.integer_in(indexes.clone(), Error::new("ERR invalid first DB index"))?;
     let second = args.integer_in(indexes, Error::new("ERR invalid second DB index"))?;

@@ -55,6 +55,9 @@ fn start(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
                 let seconds = up_to(1_000_000, "ERR DURATION must be between 1 and 1000000")?;
                 options.duration = Some(Duration::from_secs(seconds as u64));
             }
+            b"SLOTS" if ctx.config().cluster_enabled => {
+                return Err(Error::new("ERR SLOTS is not supported: all slots are tracked"));
+            }
             b"SLOTS" => {
                 return Err(Error::new("ERR SLOTS parameter cannot be used in non-cluster mode"));
             }

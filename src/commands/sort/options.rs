@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::pattern::Pattern;
-use crate::commands::prelude::*;
+use crate::{commands::prelude::*, engine::Slot};
 
 #[derive(Default)]
 pub struct Options<'a> {
@@ -23,12 +23,6 @@ pub struct Options<'a> {
 impl<'a> Options<'a> {
     pub fn parse(ctx: &Context, args: &mut Args<'a>) -> Result<Self> {
         let (mut options, request) = (Self { sorts: true, ..Self::default() }, args.request());
-        let permit = |option: &str| match ctx.may_read_any_key(request) {
-            true => Ok(()),
-            false => Err(Error::from(format!(
-                "ERR {option} option of SORT denied due to insufficient ACL permissions."
-            ))),
-        };
         while let Some(word) = args.optional() {
             if let Some(is_descending) = word.choice(&[("ASC", false), ("DESC", true)]) {
                 options.is_descending = is_descending;
@@ -41,13 +35,15 @@ impl<'a> Options<'a> {
             } else if word.is("STORE") && args.command().has(Write) {
                 options.destination = Some(args.word()?);
             } else if word.is("BY") {
-                match *options.by.insert(Pattern::parse(args.word()?)) {
-                    Pattern::Key { .. } => permit("BY")?,
+                let pattern = args.word()?;
+                match *options.by.insert(Pattern::parse(pattern)) {
+                    Pattern::Key { .. } => permit(ctx, request, "BY", Some(pattern))?,
                     _ => options.sorts = false,
                 }
             } else if word.is("GET") {
-                options.gets.push(Pattern::parse(args.word()?));
-                permit("GET")?;
+                let pattern = args.word()?;
+                options.gets.push(Pattern::parse(pattern));
+                permit(ctx, request, "GET", Some(pattern).filter(|pattern| *pattern != b"#"))?;
             } else {
                 return Err(Error::SYNTAX);
             }
@@ -72,6 +68,19 @@ impl<'a> Options<'a> {
     pub fn to_collect(&self, len: usize) -> Range<usize> {
         if self.sorts { 0..len } else { self.window(len) }
     }
+}
+
+/// A pattern leads to keys that the request does not name, so neither routing nor ACL saw them.
+fn permit(ctx: &Context, request: &[&[u8]], option: &str, pattern: Option<&[u8]>) -> Result {
+    let may_stray = |pattern| Slot::of_pattern(pattern) != Some(Slot::of(request[1]));
+    let reason = if ctx.engine.binds_to_slots(ctx.client) && pattern.is_some_and(may_stray) {
+        "in Cluster mode when keys formed by the pattern may be in different slots"
+    } else if !ctx.may_read_any_key(request) {
+        "due to insufficient ACL permissions"
+    } else {
+        return Ok(());
+    };
+    Err(format!("ERR {option} option of SORT denied {reason}.").into())
 }
 
 /// The source, and the last destination.

@@ -27,6 +27,7 @@ macro_rules! families {
 mod acl;
 mod bitmap;
 mod client;
+mod cluster;
 mod generic;
 mod geo;
 mod hash;
@@ -47,6 +48,7 @@ families! {
     acl,
     bitmap,
     client,
+    cluster,
     generic,
     geo,
     hash,

@@ -10,11 +10,11 @@ use crate::support::{Client, Embedded, Process, Value, copy_tree};
 const LOG_ONLY: &str = "--save '' --appendonly yes --appendfsync no";
 
 /// With `rewrites`, the log is rewritten several times in a run, and so tests the snapshots too.
-pub fn start_logging(directory: &Path, rewrites: bool) -> Embedded {
+pub fn start_logging(directory: &Path, rewrites: bool, flags: &str) -> Embedded {
     let size_min = if rewrites { "10kb" } else { "1gb" };
     let directory = directory.display();
     Embedded::start(&format!(
-        "{LOG_ONLY} --dir '{directory}' --auto-aof-rewrite-min-size {size_min}"
+        "{LOG_ONLY} --dir '{directory}' --auto-aof-rewrite-min-size {size_min} {flags}"
     ))
 }
 
@@ -23,7 +23,7 @@ pub fn check(original: Embedded, directory: &Path, seed: u64) {
     drop(original);
     let copy = TempDir::new().unwrap();
     copy_tree(directory, copy.path());
-    let (ours, redis) = (start_logging(directory, false), Process::redis_in(copy, LOG_ONLY));
+    let (ours, redis) = (start_logging(directory, false, ""), Process::redis_in(copy, LOG_ONLY));
     for (name, client) in [("Cinnabar", ours.client()), ("Redis", redis.client())] {
         for ((fact, got), (_, wanted)) in facts(client).iter().zip(&wanted) {
             assert!(

@@ -73,11 +73,16 @@ pub fn draw_steps(family: &Family, rng: &mut SmallRng) -> Vec<Step> {
 
 /// `SEED` gives the first seed and `RUNS` how many runs of 2,000 templates to make.
 pub fn compare(families: &[&Family]) {
+    compare_on("", || Process::redis("--save ''"), 8, families);
+}
+
+/// The same with more flags for Cinnabar, another Redis, and another default for `RUNS`.
+pub fn compare_on(flags: &str, start_redis: fn() -> Process, run_count: u64, families: &[&Family]) {
     let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
-    for seed in (number("SEED", 0u64)..).take(number("RUNS", 8) as usize) {
+    for seed in (number("SEED", 0u64)..).take(number("RUNS", run_count) as usize) {
         let directory = tempfile::tempdir().unwrap();
-        let ours = replay::start_logging(directory.path(), seed % 3 == 2);
-        let redis = Process::redis("--save ''");
+        let ours = replay::start_logging(directory.path(), seed % 3 == 2, flags);
+        let redis = start_redis();
         let mut sides = [[(); 3].map(|()| ours.client()), [(); 3].map(|()| redis.client())];
         for client in sides.iter_mut().flatten() {
             client.call(if seed & 2 == 0 { "HELLO 2" } else { "HELLO 3" });

@@ -77,7 +77,7 @@ fn server(engine: &Engine, lines: &mut Lines) {
     lines.add("redis_version", REDIS_VERSION);
     lines.add("server_name", "cinnabar");
     lines.add("cinnabar_version", env!("CARGO_PKG_VERSION"));
-    lines.add("redis_mode", "standalone");
+    lines.add("redis_mode", engine.config.mode());
     lines.add("os", format_args!("{} {}", std::env::consts::OS, std::env::consts::ARCH));
     lines.add("arch_bits", usize::BITS);
     lines.add("process_id", std::process::id());
@@ -181,6 +181,6 @@ fn errorstats(engine: &Engine, lines: &mut Lines) {
     }
 }
 
-fn cluster(_: &Engine, lines: &mut Lines) {
-    lines.add("cluster_enabled", 0);
+fn cluster(engine: &Engine, lines: &mut Lines) {
+    lines.add("cluster_enabled", u8::from(engine.config.cluster_enabled));
 }
