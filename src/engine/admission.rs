@@ -1,7 +1,8 @@
 //! Decides whether a client's request may run, with Redis's checks in Redis's order.
 
 use super::{
-    Client, ClientKey, Engine, Origin,
+    Client, ClientKey, Engine, Origin, ReplyMode,
+    acl::Clearance,
     command::{
         AllowBusy, AllowSubscribed, Loading, MayReplicate, NoMulti, Protected, ReadOnly, Write,
     },
@@ -66,6 +67,24 @@ impl Engine {
             return Ok(Verdict::Postpone);
         }
         Ok(Verdict::Run(command))
+    }
+
+    /// Whether [`Self::admit`] lets every well-formed data command of this client run at once,
+    /// memory permitting. No data command changes the answer, so a pipeline of them asks once.
+    pub(super) fn admits_all_data_commands(&self, key: ClientKey) -> bool {
+        let client = &self.clients[key];
+        let is_ordinary_client = matches!(client.clearance, Clearance::Full)
+            && client.transaction.is_none()
+            && client.reply_mode == ReplyMode::On
+            && !(client.is_subscribed() || client.is_monitor || client.partner.is_some());
+        is_ordinary_client
+            && self.durability.refusal.is_none()
+            && self.busy.is_none()
+            && !(self.is_replica()
+                || self.needs_replicas()
+                || self.pause.is_on()
+                || self.keyspace.is_walking())
+            && !self.config.cluster_enabled
     }
 
     /// Whether a command may run in the middle of a load or of a long script.

@@ -5,8 +5,8 @@
 
 use std::time::{Duration, Instant, SystemTime};
 
-/// How stale Unix time may get inside a pipeline.
-const READING_AGE_NANOS_MAX: u64 = 50_000;
+/// How stale Unix time may get inside a pipeline: 30 to 100 microseconds, by the processor.
+const READING_AGE_TICKS_MAX: u64 = 100_000;
 
 #[derive(Clone, Copy)]
 pub struct Tick(u64);
@@ -80,7 +80,7 @@ impl Clock {
 
     #[inline]
     pub(super) fn is_stale(&self) -> bool {
-        self.nanos_since(self.reading_tick) > READING_AGE_NANOS_MAX
+        self.last_tick.0.wrapping_sub(self.reading_tick.0) > READING_AGE_TICKS_MAX
     }
 
     /// Reads the system's clock.

@@ -16,6 +16,7 @@ pub struct CommandId(pub u16);
 
 /// A row of the table: small enough to pass around, and free of any borrow.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub struct Listed {
     pub command: &'static Command,
     pub id: CommandId,
@@ -23,6 +24,8 @@ pub struct Listed {
     pub(super) key_position: u8,
     pub(super) has_subcommands: bool,
     pub(super) reads_no_collection: bool,
+    /// It reads or writes keys, and changes nothing about its client or the server.
+    pub(super) is_data_command: bool,
     pub is_subcommand: bool,
     /// Clients know it, or its parent, by a name from `rename-command`.
     pub(super) is_renamed: bool,
@@ -69,6 +72,9 @@ impl CommandTable {
                     has_subcommands: parents.contains(&command.name),
                     is_subcommand: command.name.contains('|'),
                     reads_no_collection: ["string", "generic"].contains(&family.group),
+                    is_data_command: (command.has(Flag::ReadOnly) || command.has(Flag::Write))
+                        && !command.keys.is_empty()
+                        && !command.runs_script(),
                     is_renamed: false,
                 },
                 family,
@@ -90,7 +96,7 @@ impl CommandTable {
 
     /// Gives a command another name, or with the empty one takes it away from clients.
     pub fn rename(&mut self, old: &[u8], new: &[u8]) -> std::result::Result<(), &'static str> {
-        let Some(command) = self.names.child(None, old) else {
+        let Some(command) = self.names.child(None, old).copied() else {
             let is_moot = is_absent(&old.to_ascii_lowercase());
             return is_moot.then_some(()).ok_or("No such command in rename-command");
         };
@@ -162,7 +168,10 @@ impl CommandTable {
     pub fn by_full_name(&self, name: &[u8]) -> Option<Listed> {
         let mut parts = name.splitn(2, |byte| *byte == b'|');
         let top = self.original_names.child(None, parts.next()?)?;
-        parts.next().map_or(Some(top), |child| self.original_names.child(Some(top.id), child))
+        parts
+            .next()
+            .map_or(Some(top), |child| self.original_names.child(Some(top.id), child))
+            .copied()
     }
 
     /// Finds the command or subcommand that a request starts with.
@@ -172,6 +181,16 @@ impl CommandTable {
         name: &[u8],
         second_word: impl FnOnce() -> Option<&'a [u8]>,
     ) -> Option<Listed> {
+        self.names.find(name, second_word).copied()
+    }
+
+    /// Like [`Self::find`], without a copy of the row.
+    #[inline(always)]
+    pub(super) fn find_in_place<'a>(
+        &self,
+        name: &[u8],
+        second_word: impl FnOnce() -> Option<&'a [u8]>,
+    ) -> Option<&Listed> {
         self.names.find(name, second_word)
     }
 
@@ -184,7 +203,7 @@ impl CommandTable {
     /// Like [`Self::resolve`], for a request from the server itself or from a log. Redis logs a
     /// renamed command under its new name, so that is tried next.
     pub fn resolve_original(&self, words: &[&[u8]]) -> Result<Listed> {
-        let find = |names: &Names| names.find(words[0], || words.get(1).copied());
+        let find = |names: &Names| names.find(words[0], || words.get(1).copied()).copied();
         self.checked(find(&self.original_names).or_else(|| find(&self.names)), words)
     }
 
@@ -236,7 +255,7 @@ impl Names {
         &self,
         name: &[u8],
         second_word: impl FnOnce() -> Option<&'a [u8]>,
-    ) -> Option<Listed> {
+    ) -> Option<&Listed> {
         let top = self.child(None, name)?;
         match top.has_subcommands.then(second_word).flatten() {
             Some(child) => self.child(Some(top.id), child),
@@ -245,14 +264,14 @@ impl Names {
     }
 
     #[inline(always)]
-    fn child(&self, parent: Option<CommandId>, name: &[u8]) -> Option<Listed> {
+    fn child(&self, parent: Option<CommandId>, name: &[u8]) -> Option<&Listed> {
         let digest = Digest::of(name);
         let is_named = |known: &Name| {
             known.digest == digest && (name.len() <= 8 || known.text.eq_ignore_ascii_case(name))
         };
         self.0
             .find(digest.hash(), |(of, known, _)| *of == parent && is_named(known))
-            .map(|(.., listed)| *listed)
+            .map(|(.., listed)| listed)
     }
 
     fn add(&mut self, parent: Option<CommandId>, name: &[u8], listed: Listed) {

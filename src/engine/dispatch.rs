@@ -12,7 +12,7 @@ use crate::resp::{Error, Reply, Result};
 
 impl Engine {
     /// Handles one request of a client. Returns false if it must be offered again later.
-    #[inline]
+    #[inline(never)]
     pub(super) fn dispatch(
         &mut self,
         host: &mut dyn Host,
@@ -21,9 +21,6 @@ impl Engine {
         words: &[&[u8]],
         reply: &mut Reply,
     ) -> bool {
-        if self.clock.is_stale() {
-            self.read_clock();
-        }
         self.clients[key].last_command = command.map(|command| command.id);
         let verdict = self.admit(key, command, words);
         if self.config.maxmemory != 0 {
@@ -56,11 +53,35 @@ impl Engine {
                 lasting => lasting,
             };
         }
+        self.follow_up(host, key, reply);
+        true
+    }
+
+    /// Like [`Self::dispatch`], for a request that is known to be admitted and answered.
+    #[inline(always)]
+    pub(super) fn dispatch_admitted(
+        &mut self,
+        host: &mut dyn Host,
+        key: ClientKey,
+        command: Listed,
+        words: &[&[u8]],
+        reply: &mut Reply,
+    ) {
+        debug_assert!(
+            matches!(self.admit(key, Some(command), words), Ok(Verdict::Run(_))),
+            "admits_all_data_commands lacks a check that admit makes"
+        );
+        self.clients[key].last_command = Some(command.id);
+        self.execute(host, key, command, words, reply);
+        self.follow_up(host, key, reply);
+    }
+
+    #[inline(always)]
+    fn follow_up(&mut self, host: &mut dyn Host, key: ClientKey, reply: &mut Reply) {
         if self.blocking.has_ready_keys() && self.busy.is_none() {
             self.serve_blocked_clients(host);
         }
         self.take_pushed(key, reply);
-        true
     }
 
     /// Moves the messages that a running client has been sent to its place in the replies.

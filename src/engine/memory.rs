@@ -133,11 +133,16 @@ impl Engine {
     /// Before a command in `db`: evicts keys if memory is over the limit, and notes whether it still is.
     #[inline]
     fn make_room(&mut self, db: usize) {
+        self.memory.is_full = !self.is_known_to_have_room(db) && !self.evict_to_limit(db);
+    }
+
+    #[inline]
+    pub(super) fn is_known_to_have_room(&self, db: usize) -> bool {
         let has_room = |(measured_db, rest): (usize, usize)| {
             measured_db == db
                 && rest + self.keyspace.databases()[db].heap_size() <= self.config.maxmemory
         };
-        self.memory.is_full = !self.memory.rest.is_some_and(has_room) && !self.evict_to_limit(db);
+        self.config.maxmemory == 0 || self.memory.rest.is_some_and(has_room)
     }
 
     /// Returns false if memory is over the limit and nothing more can be done about it.

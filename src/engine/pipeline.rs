@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use smallvec::SmallVec;
 
-use super::{ClientKey, Closing, CommandId, Engine, Host, TIME_SLICE};
+use super::{ClientKey, Closing, CommandId, Engine, Host, Listed, TIME_SLICE};
 use crate::{
     keyspace::Probe,
     resp::{Inbox, Limits, Reply, Request, Result, WordList},
@@ -31,8 +31,9 @@ impl Engine {
     pub fn prefetch_across<'a>(&self, inboxes: impl Iterator<Item = (ClientKey, &'a Inbox)>) {
         let mut probes = SmallVec::<[Probe; WINDOW_LEN]>::new();
         for (key, inbox) in inboxes.filter(|(_, inbox)| inbox.waiting() < SHORT_PIPELINE_LEN) {
-            let probe = |index| self.look_ahead(self.clients[key].db, inbox.request(index)).1;
-            probes.extend((0..inbox.waiting()).map(probe));
+            for index in 0..inbox.waiting() {
+                probes.push(self.look_ahead(self.clients[key].db, inbox.request(index)));
+            }
         }
         self.keyspace.finish_probes(&mut probes);
     }
@@ -115,21 +116,39 @@ impl Engine {
         started: super::clock::Tick,
     ) -> (usize, Progress) {
         let (db, len) = (self.clients[key].db, inbox.waiting());
-        let (mut commands, mut probes) = ([None; WINDOW_LEN], [Probe::default(); WINDOW_LEN]);
-        for index in 0..len {
-            (commands[index], probes[index]) = self.look_ahead(db, inbox.request(index));
+        let (mut commands, mut probes) =
+            ([None; WINDOW_LEN], SmallVec::<[Probe; WINDOW_LEN]>::new());
+        probes.resize(len, Probe::default());
+        let probes = &mut probes[..];
+        for (index, (command, probe)) in commands.iter_mut().zip(&mut *probes).enumerate() {
+            *command = self.plan(db, inbox.request(index), probe);
         }
 
         let limit = self.clients[key].output_limit(&self.config.client_output_buffer_limit);
-        let mut words = WordList::default();
+        let (mut list, mut admits_data_commands) = (WordList::default(), false);
         for (index, command) in commands[..len].iter().enumerate() {
             if index % STRIDE == 0 {
                 self.prefetch_stride(&mut probes[index..len.min(index + LOOKAHEAD)]);
             }
-            let command = command.map(|id| self.commands[id]);
+            if self.clock.is_stale() {
+                self.read_clock();
+                if index > 0 && self.clock.since(started) > TIME_SLICE {
+                    return (index, Progress::Yielded);
+                }
+            }
             self.keyspace.expect(&probes[index]);
-            if !self.dispatch(host, key, command, inbox.request(index).words(&mut words), reply) {
-                return (index, Progress::Idle);
+            let words = inbox.request(index).words(&mut list);
+            match command.map(|id| &self.commands[id]) {
+                Some(command) if admits_data_commands && self.is_routine(db, command, words) => {
+                    self.dispatch_admitted(host, key, *command, words, reply);
+                }
+                command => {
+                    if !self.dispatch(host, key, command.copied(), words, reply) {
+                        return (index, Progress::Idle);
+                    }
+                    admits_data_commands =
+                        self.clients[key].db == db && self.admits_all_data_commands(key);
+                }
             }
             if limit.hard_size != 0 {
                 self.enforce_output_limit(key, reply.len());
@@ -137,11 +156,18 @@ impl Engine {
             if !self.clients[key].is_runnable() || self.is_stopping {
                 return (index + 1, Progress::Idle);
             }
-            if self.clock.nanos_since(started) > TIME_SLICE.as_nanos() as u64 {
-                return (index + 1, Progress::Yielded);
-            }
         }
-        (len, Progress::Idle)
+        (
+            len,
+            if self.clock.since(started) > TIME_SLICE { Progress::Yielded } else { Progress::Idle },
+        )
+    }
+
+    #[inline(always)]
+    fn is_routine(&self, db: usize, command: &Listed, words: &[&[u8]]) -> bool {
+        command.is_data_command
+            && command.accepts_word_count(words.len())
+            && self.is_known_to_have_room(db)
     }
 
     /// Finishes the probes of the next stride. Later ones advance too, and their memory arrives
@@ -158,28 +184,32 @@ impl Engine {
         self.clock.tick();
     }
 
-    /// Finds a request's command, and starts to load what it will touch.
+    /// Starts to load what a request will touch.
+    pub fn look_ahead<'a>(&self, db: usize, request: Request<'a>) -> Probe<'a> {
+        let mut probe = Probe::default();
+        self.plan(db, request, &mut probe);
+        probe
+    }
+
+    /// Finds a request's command, and starts `probe` if it has a key.
     #[inline(always)]
-    pub fn look_ahead<'a>(
+    fn plan<'a>(
         &self,
         db: usize,
         request: Request<'a>,
-    ) -> (Option<CommandId>, Probe<'a>) {
-        let name = request.word(0).unwrap_or_default();
-        let Some(command) = self.commands.find(name, || request.word(1)) else {
-            return Default::default();
-        };
-        let key = request.word(command.key_position.into()).filter(|_| command.key_position != 0);
-        let from_start = |position: i8| {
-            if position < 0 { request.len() } else { 0 }.wrapping_add_signed(position.into())
-        };
-        let member = command.member.and_then(|position| request.word(from_start(position)));
-        (
-            Some(command.id),
-            key.map_or_else(Probe::default, |key| {
-                self.keyspace.probe(db, key, member).expecting_string(command.reads_no_collection)
-            }),
-        )
+        probe: &mut Probe<'a>,
+    ) -> Option<CommandId> {
+        let command = self.commands.find_in_place(request.word(0)?, || request.word(1))?;
+        if command.key_position != 0
+            && let Some(key) = request.word(command.key_position.into())
+        {
+            let from_start = |position: i8| {
+                if position < 0 { request.len() } else { 0 }.wrapping_add_signed(position.into())
+            };
+            let member = command.member.and_then(|position| request.word(from_start(position)));
+            self.keyspace.start_probe(probe, db, key, member, command.reads_no_collection);
+        }
+        Some(command.id)
     }
 
     /// Disconnects a client that has more unsent output than its class may have.

@@ -34,28 +34,31 @@ impl Probe<'_> {
     pub fn is_done(&self) -> bool {
         matches!(self.next, Step::Done)
     }
-
-    /// For a command that reads no collection.
-    #[inline]
-    pub fn expecting_string(self, expects_string: bool) -> Self {
-        Self { next: Step::Entry { expects_string }, ..self }
-    }
 }
 
 impl Keyspace {
     /// Starts loading a key's bucket.
     #[inline(always)]
     pub fn probe<'a>(&self, db: usize, key: &[u8], member: Option<&'a [u8]>) -> Probe<'a> {
+        let mut probe = Probe::default();
+        self.start_probe(&mut probe, db, key, member, false);
+        probe
+    }
+
+    /// Like [`Self::probe`], in place. `expects_string` is for a command that reads no collection.
+    #[inline(always)]
+    pub fn start_probe<'a>(
+        &self,
+        probe: &mut Probe<'a>,
+        db: usize,
+        key: &[u8],
+        member: Option<&'a [u8]>,
+        expects_string: bool,
+    ) {
         let table = &self.databases[db].table;
-        let hash = table.hash(key);
-        table.prefetch_bucket(hash);
-        Probe {
-            db: db as u32,
-            hash,
-            member,
-            slot: Slot::default(),
-            next: Step::Entry { expects_string: false },
-        }
+        (probe.db, probe.hash, probe.member) = (db as u32, table.hash(key), member);
+        probe.next = Step::Entry { expects_string };
+        table.prefetch_bucket(probe.hash);
     }
 
     /// Has the next lookup try first where the probe found its key.

@@ -196,7 +196,7 @@ impl Session {
     fn apply_window(&mut self, engine: &mut Engine, host: &mut dyn Host) -> Result<(), Failure> {
         let mut inbox = std::mem::take(&mut self.inbox);
         let (db, len) = (engine.clients[self.client].db, inbox.waiting());
-        let probe = |index| engine.look_ahead(db, inbox.request(index)).1;
+        let probe = |index| engine.look_ahead(db, inbox.request(index));
         let mut probes: SmallVec<[Probe; WINDOW_LEN]> = (0..len).map(probe).collect();
         engine.keyspace.finish_probes(&mut probes);
         drop(probes);
