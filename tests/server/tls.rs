@@ -25,6 +25,7 @@ fn certificate(name: &str) -> CertificateDer<'static> {
     CertificateDer::from_pem_file(fixture(&format!("{name}.crt"))).unwrap()
 }
 
+#[allow(deprecated, reason = "ring is the only provider that is built")]
 fn settings(identity: Option<&str>) -> Arc<ClientConfig> {
     let mut roots = RootCertStore::empty();
     roots.add(certificate("ca")).unwrap();
