@@ -2,7 +2,11 @@
 
 use rand::{rngs::SmallRng, seq::IndexedRandom};
 
-use super::{Family, runner::draw_steps, *};
+use super::{
+    Family,
+    runner::{Step, draw_steps},
+    *,
+};
 
 pub const FAMILY: Family = Family {
     templates: &[
@@ -40,5 +44,8 @@ pub fn draw_writes(rng: &mut SmallRng) -> Vec<(Vec<Vec<u8>>, bool)> {
         &string::FAMILY,
     ];
     let steps = draw_steps(families.choose(rng).unwrap(), rng);
-    steps.into_iter().map(|step| (step.words, step.in_transaction)).collect()
+    // Settings are not replicated, and Redis tells nobody when a BITFIELD that fails grows a string.
+    let has = |step: &Step, word: &str| step.words.contains(&word.into());
+    let is_replicated = |step: &Step| !has(step, "CONFIG") && !has(step, "FAIL");
+    steps.into_iter().filter(is_replicated).map(|step| (step.words, step.in_transaction)).collect()
 }

@@ -1,10 +1,12 @@
-use std::process::Command;
+use std::{collections::BTreeSet, process::Command};
 
 use rand::{RngExt, SeedableRng, rngs::SmallRng};
 
 use crate::{
     differential::draw_writes,
-    support::{Client, Embedded, Process, eventually, free_port, replication::replica_of, tls},
+    support::{
+        Client, Embedded, Process, Value, eventually, free_port, replication::replica_of, tls,
+    },
 };
 
 const PEER: &str = "--save '' --repl-diskless-sync-delay 0";
@@ -15,6 +17,11 @@ const FLEETING: [&str; 4] = [
     "HSETEX fleeting PX # FIELDS 1 f# 5",
     "HINCRBY fleeting f# 1",
 ];
+
+/// Valkey's digest leaves out whether a field has a deadline, and Redis's does not.
+const PERSIST_FIELDS: &str = "for db = 0, 15 do redis.call('SELECT', db) redis.call('DEL', 'fleeting') \
+    for _, key in ipairs(redis.call('KEYS', '*')) do for _, field in ipairs(redis.pcall('HKEYS', key)) do \
+    redis.call('HPERSIST', key, 'FIELDS', 1, field) end end end";
 
 fn seed() -> u64 {
     std::env::var("SEED").map_or(0, |text| text.parse().unwrap())
@@ -33,13 +40,34 @@ fn write_at_random(primary: &mut Client, rng: &mut SmallRng, count: usize) {
     }
 }
 
+/// The keys whose values differ, as each side dumps them.
+fn differences(primary: &mut Client, replica: &mut Client) -> String {
+    let mut report = String::new();
+    for db in 0..16 {
+        let mut sides = [&mut *primary, &mut *replica];
+        sides.iter_mut().for_each(|side| side.expect(&format!("SELECT {db}"), "+OK"));
+        let keys = sides.each_mut().map(|side| side.call("KEYS *"));
+        let keys: BTreeSet<_> = keys.iter().flat_map(Value::items).map(Value::bytes).collect();
+        for key in keys {
+            let mut ask = |words: &[&[u8]]| sides.each_mut().map(|side| side.call_words(words));
+            let [first, second] = ask(&[b"DEBUG", b"DIGEST-VALUE", key]);
+            if first != second {
+                report += &format!("{db} {}: {:?}\n", key.escape_ascii(), ask(&[b"DUMP", key]));
+            }
+        }
+    }
+    report
+}
+
 /// Holds expiry back, so that the data stands still while it is compared.
 fn expect_copies(primary: &mut Client, replicas: &mut [&mut Client]) {
     primary.expect("DEBUG SET-ACTIVE-EXPIRE 0", "+OK");
     replicas.iter_mut().for_each(|replica| replica.catch_up_with(primary));
     let digest = primary.call("DEBUG DIGEST");
     for (index, replica) in replicas.iter_mut().enumerate() {
-        assert_eq!(replica.call("DEBUG DIGEST"), digest, "SEED={}, replica {index}", seed());
+        if replica.call("DEBUG DIGEST") != digest {
+            panic!("SEED={}, replica {index} differs:\n{}", seed(), differences(primary, replica));
+        }
     }
     primary.expect("DEBUG SET-ACTIVE-EXPIRE 1", "+OK");
 }
@@ -108,11 +136,19 @@ fn cinnabar_follows_valkey() {
     let (mut primary, mut replica) = (valkey.client(), ours.client());
     let mut rng = SmallRng::seed_from_u64(seed() + 2);
     write_at_random(&mut primary, &mut rng, 2000);
-    primary.expect("HSETEX timed EX 1000 FIELDS 1 f v", ":1");
+    primary.call_each(&["SELECT 9", "HSETEX timed EX 1000 FIELDS 1 f v"]);
     replica.follow(valkey.address);
     for _ in 0..4 {
         replica.catch_up_with(&mut primary);
+        primary.call_each(&["SELECT 9", "HSETEX later PX 9000000 FIELDS 1 f v"]);
+        replica.call("SELECT 9");
+        replica.catch_up_with(&mut primary);
+        for line in ["HPEXPIRETIME timed FIELDS 1 f", "HPEXPIRETIME later FIELDS 1 f"] {
+            assert_eq!(replica.call(line), primary.call(line));
+        }
+        primary.call("SELECT 0");
         write_at_random(&mut primary, &mut rng, 2000);
+        primary.call_words(&["EVAL", PERSIST_FIELDS, "0"]);
         expect_copies(&mut primary, &mut [&mut replica]);
         replica.call("CLIENT KILL TYPE master");
     }

@@ -132,7 +132,7 @@ fn sentinels_replace_a_killed_primary_and_no_confirmed_write_is_lost() {
         victim.kill();
         eventually("a replica is promoted", || sentinels.iter().all(|it| it.primary() != old));
         victim.restart("");
-        victim.client().await_info("master_link_status:up");
+        // WAIT 2 needs it back as a replica.
         await_confirmations();
     });
 
