@@ -3,9 +3,12 @@
 //! Redis has three parsers for them, each with its own complaints.
 
 use super::HDEL;
-use crate::commands::{
-    common::deadline::{Condition, Unit, invalid_expire_time},
-    prelude::*,
+use crate::{
+    commands::{
+        common::deadline::{Condition, Unit, invalid_expire_time},
+        prelude::*,
+    },
+    keyspace::ExpiryMode,
 };
 
 /// Redis keeps a field's deadline in 46 bits.
@@ -26,7 +29,12 @@ impl Deadline {
         if amount < 0 {
             return Err(Error::new("ERR invalid expire time, must be >= 0"));
         }
-        let ms = unit.deadline_ms(amount, ctx.now_ms()).filter(|ms| *ms <= DEADLINE_MS_MAX);
+        // Valkey has no such limit, and a replica must take what its primary has taken.
+        let is_replaying = ctx.engine.keyspace.state.expiry_mode == ExpiryMode::Ignore;
+        let ms = unit.deadline_ms(amount, ctx.now_ms());
+        let ms = ms
+            .filter(|ms| is_replaying || *ms <= DEADLINE_MS_MAX)
+            .map(|ms| ms.min(DEADLINE_MS_MAX));
         let ms = ms.ok_or_else(|| invalid_expire_time(args))?;
         Ok(Self { ms, is_over: ctx.engine.keyspace.state.is_over_at_once(ms) })
     }
