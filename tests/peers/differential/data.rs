@@ -16,8 +16,11 @@ const READERS: &[(&str, &str, Leeway)] = &[
 pub fn read_all(client: &mut Client) -> Vec<(String, Value)> {
     let mut facts = Vec::new();
     for db in 0..16 {
-        client.expect(&format!("SELECT {db}"), "+OK");
-        let keys = client.call("KEYS *").relaxed(Leeway::Order);
+        let keys = match client.call(&format!("SELECT {db}")).text().as_str() {
+            "OK" => client.call("KEYS *").relaxed(Leeway::Order),
+            "ERR SELECT is not allowed in cluster mode" => Value::Many('*', Vec::new()),
+            refusal => panic!("SELECT {db}: {refusal}"),
+        };
         facts.push((format!("db {db}"), keys.clone()));
         for key in keys.items() {
             let mut ask = |line: &str, leeway| {
