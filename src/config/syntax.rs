@@ -75,7 +75,8 @@ pub fn parse_size(text: &[u8]) -> Option<u64> {
         b"gb" => 1 << 30,
         _ => return None,
     };
-    parse_unsigned(digits)?.checked_mul(factor)
+    // Redis takes a missing number for zero.
+    if digits.is_empty() { Some(0) } else { parse_unsigned(digits)?.checked_mul(factor) }
 }
 
 impl Syntax<usize> for Size {

@@ -111,11 +111,6 @@ impl<'a> Args<'a> {
         self.integer_in(0..=i64::MAX, Error::NOT_POSITIVE).map(|count| count as usize)
     }
 
-    #[inline]
-    pub fn float(&mut self) -> Result<f64> {
-        self.word()?.float()
-    }
-
     /// Takes the next argument if it is this keyword.
     #[inline]
     pub fn keyword(&mut self, keyword: &str) -> bool {

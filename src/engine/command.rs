@@ -10,6 +10,7 @@ use crate::resp::{Reply, Result};
 
 /// On `Err`, whatever the handler has written is replaced by the error.
 pub type Handler = fn(&mut Context, &mut Args, &mut Reply) -> Result;
+type KeyFinder = fn(&[&[u8]]) -> Vec<KeyUse>;
 
 /// The rows of one file, with the documentation group and the ACL categories that they share.
 pub struct Family {
@@ -128,7 +129,7 @@ pub struct Command {
     pub categories: u32,
     pub keys: &'static [Keys],
     /// Finds the keys where `keys` cannot describe them exactly.
-    pub key_finder: Option<fn(&[&[u8]]) -> Vec<KeyUse>>,
+    pub key_finder: Option<KeyFinder>,
     /// The position of a member or field that is worth prefetching; from the end if negative.
     pub member: Option<i8>,
     pub tips: &'static [&'static str],
@@ -176,7 +177,7 @@ impl Command {
         Self { keys, ..self }.flags(if Keys::any_movable(keys) { &[MovableKeys] } else { &[] })
     }
 
-    pub const fn key_finder(self, key_finder: fn(&[&[u8]]) -> Vec<KeyUse>) -> Self {
+    pub const fn key_finder(self, key_finder: KeyFinder) -> Self {
         Self { key_finder: Some(key_finder), ..self }
     }
 

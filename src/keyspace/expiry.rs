@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Entry, Keyspace, State, entry::Timer, timers::Record};
+use super::{Counters, Entry, Keyspace, State, entry::Timer, timers::Record};
 use crate::types::{Table, same_bytes, table::Slot};
 
 /// How many fields of one hash a timer removes before others get their turn.
@@ -97,8 +97,12 @@ impl Keyspace {
             let records: SmallVec<[Record; 64]> = database.timers.earliest().collect();
             records.iter().for_each(|record| database.table.prefetch_bucket(record.hash));
             records.iter().for_each(|record| _ = database.table.prefetch_item(record.hash));
+            let Counters { expired_keys, expired_fields, .. } = self.state.counters;
             // A hash with more fields to expire keeps its record, and the records below it wait.
             let _ = records.into_iter().all(|record| self.fire(db, record));
+            let counters = &mut self.state.counters;
+            counters.actively_expired_keys += counters.expired_keys - expired_keys;
+            counters.actively_expired_fields += counters.expired_fields - expired_fields;
         }
         self.state.next_timer_ms = earliest(self).map_or(i64::MAX, |(time, _)| time);
     }

@@ -67,6 +67,9 @@ pub struct Counters {
     pub misses: u64,
     pub expired_keys: u64,
     pub expired_fields: u64,
+    /// Those of the two above that a timer removed, rather than a lookup.
+    pub actively_expired_keys: u64,
+    pub actively_expired_fields: u64,
     pub evicted_keys: u64,
 }
 

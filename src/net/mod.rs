@@ -11,5 +11,5 @@ pub use dial::dial;
 pub use link::Link;
 pub use listener::{Accepted, Listener};
 pub use poller::{Poller, Token};
-pub use socket::{Received, Socket, Stream};
+pub use socket::{Socket, Stream};
 pub use tls::{Tls, TlsClient};

@@ -7,5 +7,5 @@ mod request;
 
 pub use error::{Error, Result};
 pub use inbox::{Inbox, Limits, Request, WordList};
-pub use reply::{Deferred, Mark, Protocol, Reply};
+pub use reply::{Mark, Protocol, Reply};
 pub use request::{OwnedRequest, Word, Words, encode_request, encode_request_from};

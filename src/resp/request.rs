@@ -28,11 +28,6 @@ impl OwnedRequest {
         self.lengths.push(word.len() as u32);
     }
 
-    pub fn clear(&mut self) {
-        self.bytes.clear();
-        self.lengths.clear();
-    }
-
     pub fn words(&self) -> Words<'_> {
         let mut rest = &self.bytes[..];
         self.lengths.iter().filter_map(|len| rest.split_off(..*len as usize)).collect()

@@ -11,4 +11,4 @@ pub use extended::Extended;
 pub use float::{FloatText, parse_float, parse_float_loosely};
 pub use glob::Glob;
 pub use integer::{parse_integer, parse_unsigned};
-pub use words::{Quoted, UnbalancedQuotes, quote_if_needed, split_words};
+pub use words::{Quoted, quote_if_needed, split_words};

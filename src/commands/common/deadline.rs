@@ -47,27 +47,23 @@ pub fn invalid_expire_time(args: &Args) -> Error {
 /// NX, XX, GT and LT: when EXPIRE and HEXPIRE may replace a deadline.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Condition {
-    IfNone,
-    IfSome,
-    IfLater,
-    IfEarlier,
+    Absent,
+    Present,
+    Later,
+    Earlier,
 }
 
 impl Condition {
-    pub const OPTIONS: &[(&str, Self)] = &[
-        ("NX", Self::IfNone),
-        ("XX", Self::IfSome),
-        ("GT", Self::IfLater),
-        ("LT", Self::IfEarlier),
-    ];
+    pub const OPTIONS: &[(&str, Self)] =
+        &[("NX", Self::Absent), ("XX", Self::Present), ("GT", Self::Later), ("LT", Self::Earlier)];
 
     /// No deadline counts as later than any.
     pub fn allows(self, old_ms: Option<i64>, new_ms: i64) -> bool {
         match self {
-            Self::IfNone => old_ms.is_none(),
-            Self::IfSome => old_ms.is_some(),
-            Self::IfLater => old_ms.is_some_and(|old_ms| new_ms > old_ms),
-            Self::IfEarlier => old_ms.is_none_or(|old_ms| new_ms < old_ms),
+            Self::Absent => old_ms.is_none(),
+            Self::Present => old_ms.is_some(),
+            Self::Later => old_ms.is_some_and(|old_ms| new_ms > old_ms),
+            Self::Earlier => old_ms.is_none_or(|old_ms| new_ms < old_ms),
         }
     }
 }

@@ -74,14 +74,14 @@ fn conditions(args: &mut Args) -> Result<Vec<Condition>> {
             .ok_or_else(|| Error::joined(&[b"ERR Unsupported option ", option]))
     };
     let conditions = args.rest().iter().map(read).collect::<Result<Vec<_>>>()?;
-    if conditions.contains(&Condition::IfNone)
-        && conditions.iter().any(|other| *other != Condition::IfNone)
+    if conditions.contains(&Condition::Absent)
+        && conditions.iter().any(|other| *other != Condition::Absent)
     {
         return Err(Error::new(
             "ERR NX and XX, GT or LT options at the same time are not compatible",
         ));
     }
-    if conditions.contains(&Condition::IfLater) && conditions.contains(&Condition::IfEarlier) {
+    if conditions.contains(&Condition::Later) && conditions.contains(&Condition::Earlier) {
         return Err(Error::new("ERR GT and LT options at the same time are not compatible"));
     }
     Ok(conditions)

@@ -55,8 +55,9 @@ fn xack(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
 }
 
 fn xnack(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
-    /// What each mode makes of the count of deliveries.
-    const MODES: &[(&str, fn(i64) -> i64)] =
+    /// What a mode makes of the count of deliveries.
+    type Recount = fn(i64) -> i64;
+    const MODES: &[(&str, Recount)] =
         &[("SILENT", |count| count.max(1) - 1), ("FAIL", |count| count), ("FATAL", |_| i64::MAX)];
     let [key, group] = args.words()?;
     let writer = ctx.write::<Stream>(key, Event::UNANNOUNCED)?;

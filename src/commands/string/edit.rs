@@ -27,7 +27,7 @@ pub const FAMILY: Family = Family {
     ],
 };
 
-pub fn check_string_len(len: usize, len_max: usize) -> Result {
+fn check_string_len(len: usize, len_max: usize) -> Result {
     if len <= len_max {
         Ok(())
     } else {

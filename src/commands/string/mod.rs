@@ -8,8 +8,6 @@ mod lcs;
 mod options;
 mod set;
 
-pub use edit::check_string_len;
-
 use super::prelude::*;
 
 pub const FAMILIES: &[&Family] =

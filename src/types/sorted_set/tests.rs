@@ -60,7 +60,7 @@ fn churn(name_count: usize, score_count: i32, step_count: usize) {
     let (mut set, mut model) = (SortedSet::default(), Model::default());
     for step in 0..step_count {
         let member = name(rng.random_range(0..name_count));
-        let is_growing = step * 4 / step_count % 2 == 0;
+        let is_growing = (step * 4 / step_count).is_multiple_of(2);
         if rng.random_bool(if is_growing { 0.9 } else { 0.2 }) {
             let score = rng.random_range(0..score_count);
             assert_eq!(set.insert(&member, score.into(), LIMITS), model.insert(&member, score));

@@ -101,7 +101,7 @@ impl<K: Ord + Copy, V> Ordered<K, V> {
         match bound {
             Some(bound) if chunk.is_empty() => _ = self.sealed.remove(&bound),
             // A few stragglers should not hold a whole chunk. The allocator shrinks only by copy.
-            Some(_) if chunk.len() <= chunk.capacity() / 8 => *chunk = chunk.drain(..).collect(),
+            Some(_) if chunk.len() <= chunk.capacity() / 8 => *chunk = chunk.split_off(0),
             _ => {}
         }
         self.len -= 1;

@@ -16,7 +16,7 @@ pub const FAMILY: Family = Family {
         "~near (TTL|PTTL|EXPIRETIME|PEXPIRETIME) <key>",
         "~set KEYS <pattern>",
         "~set !exact SCAN 0 [MATCH <pattern>] COUNT 100000 [TYPE (string|LIST|zset|nothing)]",
-        "!exact SCAN (x|-1|0 COUNT 0|0 MATCH|0 NOVALUES) x",
+        "~type SCAN (x|-1|0 COUNT 0|0 MATCH|0 NOVALUES) [x]",
         "~shape RANDOMKEY",
         "OBJECT (REFCOUNT|FREQ) <key>",
         "~shape OBJECT (ENCODING|IDLETIME) <key>",

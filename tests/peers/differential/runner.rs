@@ -28,6 +28,10 @@ const LOW_THRESHOLDS: &str = "CONFIG SET hash-max-listpack-entries 4 set-max-lis
                               zset-max-listpack-entries 4 list-max-listpack-size 3";
 const JUNK: &[&str] =
     &["", "x", "-1", "1.5", "nan", " 1", "007", "9223372036854775808", "-9223372036854775808"];
+/// Each server picks or pages in its own way. A template can ask for all there is, but a mangled
+/// one may not, so then only an error or the reply's type is compared.
+const ARBITRARY: &[&str] =
+    &["HRANDFIELD", "SRANDMEMBER", "ZRANDMEMBER", "RANDOMKEY", "SCAN", "HSCAN", "SSCAN", "ZSCAN"];
 const LISTENER: usize = 2;
 const RUN_LEN: usize = 2000;
 /// How far apart the two servers' clock readings may be, in any unit.
@@ -50,6 +54,9 @@ pub fn draw_steps(family: &Family, rng: &mut SmallRng) -> Vec<Step> {
             .drain(..words.iter().take_while(|word| b"@!~".contains(&word[0])).count())
             .collect();
         let has = |mark: &str| marks.contains(&mark.into());
+        let mut leeway = marks.iter().find_map(|mark| Leeway::named(mark)).unwrap_or_default();
+        let is_arbitrary = ARBITRARY.iter().any(|name| name.as_bytes() == words[0]);
+        assert!(!is_arbitrary || leeway != Leeway::None, "this needs a leeway: {line}");
         if !has("!exact") && rng.random_ratio(1, 12) {
             let (junk, position) =
                 (JUNK.choose(rng).unwrap().as_bytes().to_vec(), rng.random_range(1..=words.len()));
@@ -58,8 +65,10 @@ pub fn draw_steps(family: &Family, rng: &mut SmallRng) -> Vec<Step> {
                 1 if position < words.len() => words[position] = junk,
                 _ => words.push(junk),
             }
+            if is_arbitrary {
+                leeway = Leeway::Length;
+            }
         }
-        let leeway = marks.iter().find_map(|mark| Leeway::named(mark)).unwrap_or_default();
         Step {
             words,
             connection: if has("@listener") { LISTENER } else { has("@2").into() },

@@ -33,7 +33,7 @@ pub const FAMILY: Family = Family {
         "ZINTERCARD <keys> [LIMIT <-1..3>]",
         "~type ZRANDMEMBER <board>",
         "!exact ~set ZRANDMEMBER <key> (0|100000) [WITHSCORES]",
-        "!exact ZADD one 1.5 only ; !exact ZRANDMEMBER one <-3..3> [WITHSCORES]",
+        "!exact ZADD one 1.5 only ; !exact ~set ZRANDMEMBER one <-3..3> [WITHSCORES]",
         "!exact ~set ZSCAN <board> 0 COUNT 100000 [MATCH <pattern>]",
         "!exact ZADD <key#a> 1 a ; !exact OBJECT ENCODING <key#a>",
         // Ranges of strings are defined only where all scores are equal.

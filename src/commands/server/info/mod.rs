@@ -129,7 +129,9 @@ fn stats(engine: &Engine, lines: &mut Lines) {
     lines.add("sync_partial_ok", stats.partial_syncs);
     lines.add("sync_partial_err", stats.refused_partial_syncs);
     lines.add("expired_subkeys", counters.expired_fields);
+    lines.add("expired_subkeys_active", counters.actively_expired_fields);
     lines.add("expired_keys", counters.expired_keys);
+    lines.add("expired_keys_active", counters.actively_expired_keys);
     lines.add("evicted_keys", counters.evicted_keys);
     lines.add("evicted_clients", stats.evicted_clients);
     lines.add("evicted_scripts", stats.evicted_scripts);
