@@ -8,6 +8,9 @@
 //! // Point any Redis client at `url`. The server stops when it is dropped.
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! Any number of servers can run in one process. A server touches no file unless a setting asks it
+//! to, and reads no `CINNABAR_` variable. `examples/embedded.rs` shows how a test moves its clock.
 
 mod commands;
 mod config;
@@ -25,3 +28,5 @@ mod types;
 
 pub use config::{Config, ConfigError, LogThreshold, ProcessSettings, SetError};
 pub use server::{Server, Stopper};
+#[doc(hidden)]
+pub use text::{Quoted, split_words};

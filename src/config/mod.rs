@@ -110,6 +110,12 @@ impl Config {
         Ok(())
     }
 
+    /// Whether [`Self::set`] knows this name.
+    #[doc(hidden)]
+    pub fn knows(name: &str) -> bool {
+        Setting::find(name).is_some() || foreign::defaults().any(|(known, _)| known == name)
+    }
+
     /// Whether a setting, named by its field, was given at all.
     pub(crate) fn is_given(&self, field: &str) -> bool {
         self.given.fields.contains(field)

@@ -31,6 +31,7 @@ pub(super) const SUPERVISORS: OneOf<Supervisor> = OneOf(&[
 pub struct ProcessSettings {
     pub daemonizes: bool,
     pub pid_file: Option<PathBuf>,
+    pub port_file: Option<PathBuf>,
     pub log_file: Option<PathBuf>,
     pub log_threshold: LogThreshold,
     pub notifies_systemd: bool,
@@ -65,6 +66,7 @@ impl Config {
                 && !(self.supervised != Supervisor::None
                     && std::env::var_os("NOTIFY_SOCKET").is_some()),
             pid_file: in_directory(&self.pidfile),
+            port_file: in_directory(&self.portfile),
             log_file: in_directory(&self.logfile),
             log_threshold: self.given.log_threshold.clone(),
             notifies_systemd: self.supervised != Supervisor::None,

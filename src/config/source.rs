@@ -23,12 +23,19 @@ pub struct ConfigError {
 impl Config {
     /// Reads `[file] [--name value ...]`. Flags override the file, and the file `-` is standard input.
     pub fn from_args(args: impl IntoIterator<Item: Into<OsString>>) -> Result<Self, ConfigError> {
+        Self::default().with_args(args)
+    }
+
+    /// Like [`Self::from_args`], on top of the settings so far.
+    pub fn with_args(
+        mut self,
+        args: impl IntoIterator<Item: Into<OsString>>,
+    ) -> Result<Self, ConfigError> {
         let args: Vec<OsString> = args.into_iter().map(Into::into).collect();
         let mut args = args.iter().map(|arg| arg.as_bytes()).peekable();
-        let mut config = Self::default();
         if let Some(file) = args.next_if(|arg| !arg.starts_with(b"--")) {
-            config.read_file(OsStr::from_bytes(file).as_ref(), 0)?;
-            config.given.file =
+            self.read_file(OsStr::from_bytes(file).as_ref(), 0)?;
+            self.given.file =
                 Path::new(OsStr::from_bytes(file)).canonicalize().ok().filter(|_| file != b"-");
         }
         while let Some(flag) = args.next() {
@@ -47,9 +54,9 @@ impl Config {
             words.extend(
                 std::iter::from_fn(|| args.next_if(|arg| !arg.starts_with(b"--"))).map(Vec::from),
             );
-            config.apply(&words, &place, 0)?;
+            self.apply(&words, &place, 0)?;
         }
-        Ok(config)
+        Ok(self)
     }
 
     fn read_file(&mut self, path: &Path, depth: usize) -> Result<(), ConfigError> {

@@ -179,6 +179,8 @@ settings! {
     supervised: Supervisor = SUPERVISORS, "no", Fixed;
     /// File to hold the process id while the server runs.
     pidfile: Option<PathBuf> = Verbatim, "", Fixed;
+    /// File to hold the port that the server started on, written once it is ready.
+    portfile: Option<PathBuf> = Verbatim, "", Fixed;
     /// File to log to in place of standard output. It may be rotated at any time.
     logfile: Option<PathBuf> = Verbatim, "", Fixed;
     /// Least important messages to log: `debug`, `verbose`, `notice`, `warning` or `nothing`.

@@ -7,7 +7,8 @@ use clap::{Arg, Command, value_parser};
 
 const ABOUT: &str = "A Redis-compatible in-memory server.
 
-Settings come from the config file, if one is given (`-` is standard input), and then from the flags.";
+Settings come from variables such as CINNABAR_MAXMEMORY_POLICY or CINNABAR_REQUIREPASS_FILE, then
+from the config file, if one is given (`-` is standard input), then from the flags. The last wins.";
 
 /// Returns the arguments that are settings; exits if help or the version is asked for.
 pub fn read() -> Vec<OsString> {

@@ -1,20 +1,22 @@
 //! The `cinnabar` program: flags, logging, signals and the allocator around the library's server.
 
+mod allocator;
+mod cli;
+mod environment;
 mod flags;
 mod log;
 mod service;
 mod signals;
 
-use std::{error::Error, process::ExitCode};
+use std::{env, error::Error, path::Path, process::ExitCode};
 
 use cinnabar::{Config, Server};
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> ExitCode {
-    // Use huge pages, but return free memory even if that splits one.
-    mimalloc::option_set(mimalloc::sys::mi_option_allow_thp, 1);
+    if env::args_os().next().is_some_and(|name| Path::new(&name).ends_with("redis-cli")) {
+        return cli::main();
+    }
+    allocator::configure();
     match serve() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -27,7 +29,9 @@ fn main() -> ExitCode {
 }
 
 fn serve() -> Result<(), Box<dyn Error>> {
-    let config = Config::from_args(flags::read())?;
+    let (args, mut config) = (flags::read(), Config::default());
+    let strangers = environment::apply(&mut config)?;
+    let config = config.with_args(args)?;
     let settings = config.process_settings();
     log::start(&settings)?;
     if settings.daemonizes {
@@ -35,9 +39,12 @@ fn serve() -> Result<(), Box<dyn Error>> {
     }
     service::allow_connections(&settings);
     tracing::info!("Cinnabar {} is starting", env!("CARGO_PKG_VERSION"));
+    if !strangers.is_empty() {
+        tracing::warn!("These variables are not settings: {}", strangers.join(", "));
+    }
     let signals = signals::catch()?;
     let server =
         Server::start_with(config.durable_by_default(), |stopper| signals.forward_to(stopper))?;
-    let _announcement = service::announce(&settings);
+    let _announcement = service::announce(&settings, server.address());
     Ok(server.wait()?)
 }

@@ -1,6 +1,6 @@
 //! What a service manager expects of the process.
 
-use std::{fs, io, path::PathBuf};
+use std::{fs, io, net::SocketAddr, path::PathBuf};
 
 use cinnabar::ProcessSettings;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
@@ -23,29 +23,31 @@ pub fn allow_connections(settings: &ProcessSettings) {
     }
 }
 
-/// Removes the pid file when dropped.
-pub struct Announcement(Option<PathBuf>);
+/// Removes the pid file and the port file when dropped.
+pub struct Announcement(Vec<PathBuf>);
 
 /// Tells whoever started the server that it runs. As in Redis, failing to is no reason to stop.
-pub fn announce(settings: &ProcessSettings) -> Announcement {
+pub fn announce(settings: &ProcessSettings, address: Option<SocketAddr>) -> Announcement {
     if settings.notifies_systemd
         && let Err(error) = sd_notify::notify(&[sd_notify::NotifyState::Ready])
     {
         tracing::warn!("Cannot notify systemd: {error}");
     }
-    Announcement(settings.pid_file.clone().filter(|path| {
-        let written = fs::write(path, format!("{}\n", std::process::id()));
-        written
-            .inspect_err(|error| {
-                tracing::warn!("Cannot write the pid file {}: {error}", path.display())
-            })
-            .is_ok()
-    }))
+    let port = address.map_or(0, |address| address.port());
+    let files = [(&settings.pid_file, std::process::id()), (&settings.port_file, port.into())];
+    let write = |(path, number): (&Option<PathBuf>, u32)| {
+        path.clone().filter(|path| {
+            fs::write(path, format!("{number}\n"))
+                .inspect_err(|error| tracing::warn!("Cannot write {}: {error}", path.display()))
+                .is_ok()
+        })
+    };
+    Announcement(files.into_iter().filter_map(write).collect())
 }
 
 impl Drop for Announcement {
     fn drop(&mut self) {
-        if let Some(path) = &self.0 {
+        for path in &self.0 {
             let _ = fs::remove_file(path);
         }
     }
