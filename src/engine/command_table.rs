@@ -267,7 +267,7 @@ impl Names {
     fn child(&self, parent: Option<CommandId>, name: &[u8]) -> Option<&Listed> {
         let digest = Digest::of(name);
         let is_named = |known: &Name| {
-            known.digest == digest && (name.len() <= 8 || known.text.eq_ignore_ascii_case(name))
+            known.digest == digest && (name.len() <= 16 || known.text.eq_ignore_ascii_case(name))
         };
         self.0
             .find(digest.hash(), |(of, known, _)| *of == parent && is_named(known))
@@ -296,30 +296,40 @@ struct Name {
     text: Box<[u8]>,
 }
 
-/// A name's length, and its first and last bytes in lower case: the whole of it up to 8 bytes.
+/// A name's length, and its first and last bytes in lower case: the whole of it up to 16 bytes.
 #[derive(Clone, Copy, PartialEq)]
-struct Digest(usize, u64);
+struct Digest(usize, u64, u64);
 
 impl Digest {
     #[inline(always)]
     fn of(name: &[u8]) -> Self {
-        const ONES: u64 = u64::MAX / 255;
+        if let (Some(head), Some(tail)) = (name.first_chunk(), name.last_chunk()) {
+            let [head, tail] = [head, tail].map(|bytes| lower_case(u64::from_le_bytes(*bytes)));
+            return Self(name.len(), head, tail);
+        }
         let bytes = match (name.first_chunk(), name.last_chunk()) {
             (Some(head), Some(tail)) => {
                 u64::from(u32::from_le_bytes(*head)) << 32 | u64::from(u32::from_le_bytes(*tail))
             }
             _ => name.iter().fold(0, |bytes, byte| bytes << 8 | u64::from(*byte)),
         };
-        // The top bit of each byte from `A` to `Z`, which moved down makes it lower case.
-        let low_bits = bytes & (0x7f * ONES);
-        let capitals =
-            (low_bits + 0x3f * ONES) & !(low_bits + 0x25 * ONES) & !bytes & (0x80 * ONES);
-        Self(name.len(), bytes | capitals >> 2)
+        Self(name.len(), lower_case(bytes), 0)
     }
 
     #[inline(always)]
     fn hash(self) -> u64 {
-        let mixed = (self.1 ^ self.0 as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let mixed =
+            (self.1 ^ self.2.rotate_left(29) ^ self.0 as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         mixed ^ mixed >> 40
     }
+}
+
+/// Of eight bytes at once.
+#[inline(always)]
+fn lower_case(bytes: u64) -> u64 {
+    const ONES: u64 = u64::MAX / 255;
+    let low_bits = bytes & (0x7f * ONES);
+    // The top bit of each byte from `A` to `Z`.
+    let capitals = (low_bits + 0x3f * ONES) & !(low_bits + 0x25 * ONES) & !bytes & (0x80 * ONES);
+    bytes | capitals >> 2
 }

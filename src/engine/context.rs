@@ -109,7 +109,7 @@ impl<'a> Context<'a> {
         self.engine.keyspace.open(self.db, key)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write<'k, T: Stored>(
         &'k mut self,
         key: &'k [u8],
@@ -118,7 +118,7 @@ impl<'a> Context<'a> {
         self.open(key).edit(event)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write_or_create<'k, T: Stored + Default>(
         &'k mut self,
         key: &'k [u8],

@@ -6,10 +6,12 @@ use std::sync::{
     mpsc,
 };
 
-use super::Entry;
+use super::{Entry, Value};
 
 /// Below this, freeing takes a few tens of microseconds at most.
 const BACKGROUND_SIZE_MIN: usize = 128 * 1024;
+/// A string is one block, which is quick to free, and still in the cache for the next one.
+const BACKGROUND_STRING_LEN_MIN: usize = 16 << 20;
 
 struct Garbage {
     value: Box<dyn Send>,
@@ -27,8 +29,10 @@ pub struct Reclaimer {
 impl Reclaimer {
     #[inline]
     pub(super) fn dispose_entry(&mut self, entry: Entry) {
-        if let Some(value) = entry.value() {
-            self.dispose(value.heap_size(), 1, entry);
+        match entry.value() {
+            Some(Value::Text(text)) if text.len() < BACKGROUND_STRING_LEN_MIN => {}
+            Some(value) => self.dispose(value.heap_size(), 1, entry),
+            None => {}
         }
     }
 

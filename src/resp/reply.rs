@@ -400,6 +400,23 @@ fn push_long_header(out: &mut Vec<u8>, kind: u8, number: usize) {
 
 #[inline(always)]
 pub(super) fn push_bulk(out: &mut Vec<u8>, value: &[u8]) {
+    // Most members and keys are this long. Two fixed copies that overlap need no call.
+    if let (Some(head), Some(tail), ..=16) =
+        (value.first_chunk::<8>(), value.last_chunk::<8>(), value.len())
+    {
+        let (start, len) = (out.len(), value.len());
+        let (header, header_len) = match len as u8 {
+            ones @ ..10 => ([b'$', b'0' + ones, b'\r', b'\n', 0], 4),
+            teens => ([b'$', b'1', b'0' + teens - 10, b'\r', b'\n'], 5),
+        };
+        out.extend_from_slice(&[0; 24]);
+        let room = &mut out[start..][..24];
+        room[..5].copy_from_slice(&header);
+        room[header_len..][..8].copy_from_slice(head);
+        room[header_len + len - 8..][..8].copy_from_slice(tail);
+        room[header_len + len..][..2].copy_from_slice(b"\r\n");
+        return out.truncate(start + header_len + len + 2);
+    }
     push_header(out, b'$', value.len());
     out.extend_from_slice(value);
     out.extend_from_slice(b"\r\n");
@@ -435,6 +452,16 @@ mod tests {
                 assert_eq!(quick.bytes, plain.bytes);
             }
         }
+    }
+
+    #[test]
+    fn bulks_of_every_short_length_are_framed_alike() {
+        let (mut reply, mut expected) = (Reply::default(), String::new());
+        for text in (0..=20).map(|len| &"abcdefghijklmnopqrst"[..len]) {
+            reply.bulk(text);
+            expected += &format!("${}\r\n{text}\r\n", text.len());
+        }
+        assert_eq!(reply.make_contiguous(), expected.as_bytes());
     }
 
     #[test]

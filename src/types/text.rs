@@ -1,11 +1,13 @@
 //! A string that is too large to live inside its entry, or is edited in place.
 //!
-//! Layout: a counted reference to a growable buffer, 48 bytes beside the contents. Replies and
+//! Layout: a counted reference to a growable buffer, 32 bytes beside the contents. Replies and
 //! copies share the buffer; an edit copies it first if anyone else still holds it.
 
-use std::{ops::Deref, sync::Arc};
+use std::ops::Deref;
 
 use bytes::Bytes;
+// Without weak references, checking that a buffer is unshared takes no atomic write.
+use triomphe::Arc;
 
 use super::{Data, allocated, bitmap, hyperloglog, prefetch, prefetch_bytes};
 
@@ -74,7 +76,7 @@ impl AsRef<[u8]> for Text {
 impl Data for Text {
     #[inline]
     fn heap_size(&self) -> usize {
-        allocated(2 * size_of::<usize>() + size_of::<Vec<u8>>()) + allocated(self.0.capacity())
+        allocated(size_of::<usize>() + size_of::<Vec<u8>>()) + allocated(self.0.capacity())
     }
 
     fn encoding(&self) -> &'static str {
