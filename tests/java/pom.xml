@@ -16,6 +16,7 @@
     <module>jedis/v5</module>
     <module>redisson/current</module>
     <module>redisson/v3</module>
+    <module>sentinel</module>
     <module>spring/lettuce</module>
     <module>spring/redisson</module>
   </modules>

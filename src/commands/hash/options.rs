@@ -29,11 +29,9 @@ impl Deadline {
         if amount < 0 {
             return Err(Error::new("ERR invalid expire time, must be >= 0"));
         }
-        // Valkey has no such limit, and a replica must take what its primary has taken.
-        let is_replaying = ctx.engine.keyspace.state.expiry_mode == ExpiryMode::Ignore;
         let ms = unit.deadline_ms(amount, ctx.now_ms());
         let ms = ms
-            .filter(|ms| is_replaying || *ms <= DEADLINE_MS_MAX)
+            .filter(|ms| is_lenient(ctx) || *ms <= DEADLINE_MS_MAX)
             .map(|ms| ms.min(DEADLINE_MS_MAX));
         let ms = ms.ok_or_else(|| invalid_expire_time(args))?;
         Ok(Self { ms, is_over: ctx.engine.keyspace.state.is_over_at_once(ms) })
@@ -139,7 +137,7 @@ impl<'a> Options<'a> {
                     None => words = Some(counted_fields(args, words_per_field, BAD_COUNT)?),
                 }
             } else if let Some(new) = word.choice(existences) {
-                if existence.replace(new).is_some() {
+                if existence.replace(new).is_some() && !is_lenient(ctx) {
                     return Err(Error::new(
                         "ERR Only one of FXX or FNX arguments can be specified",
                     ));
@@ -147,7 +145,9 @@ impl<'a> Options<'a> {
             } else {
                 time = Some(match word.choice(Unit::OPTIONS) {
                     None if !word.is(time_keyword) => return Err(unknown_argument(word)),
-                    _ if time.is_some() => return Err(several_times(time_keyword)),
+                    _ if time.is_some() && !is_lenient(ctx) => {
+                        return Err(several_times(time_keyword));
+                    }
                     Some(unit) => Time::At(Deadline::parse(ctx, args, unit)?),
                     None => Time::Keyword,
                 });
@@ -155,6 +155,11 @@ impl<'a> Options<'a> {
         }
         Ok(Self { existence, time, words: words.ok_or(MISSING_FIELDS)? })
     }
+}
+
+/// Valkey takes any deadline and repeated options, and a replica must take what its primary has.
+fn is_lenient(ctx: &Context) -> bool {
+    ctx.engine.keyspace.state.expiry_mode == ExpiryMode::Ignore
 }
 
 /// Reads `numfields`, and the words of that many fields.

@@ -111,6 +111,8 @@ fn note_wish(name: &[u8], args: &mut Args, wishes: &mut SyncWishes) -> Result {
             return Err(Error::joined(&[b"ERR Unsupported rdb-filter-only option: ", part]));
         }
         (wishes.omits_keys, wishes.omits_functions) = (true, parts.next().is_none());
+    } else if name.is("version") {
+        args.word()?;
     } else if OFFERS.iter().any(|offer| name.is(offer)) {
         args.integer_between(0..=1)?;
     } else {
