@@ -24,6 +24,9 @@ mod stream;
 mod string;
 mod transaction;
 
+#[cfg(test)]
+pub use common::help::without_types;
+
 use crate::engine::{CommandTable, command::Family};
 
 /// What nearly every family uses.

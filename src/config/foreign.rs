@@ -3,7 +3,7 @@
 use super::SetError;
 
 /// These tune mechanisms that Cinnabar does not have, so any value is as good as another.
-const IGNORED: &[(&str, &str)] = &[
+pub const IGNORED: &[(&str, &str)] = &[
     ("active-defrag-cycle-max", "25"),
     ("active-defrag-cycle-min", "1"),
     ("active-defrag-ignore-bytes", "104857600"),
@@ -48,7 +48,6 @@ const IGNORED: &[(&str, &str)] = &[
     ("crash-memcheck-enabled", "yes"),
     ("disable-thp", "yes"),
     ("dynamic-hz", "yes"),
-    ("hide-user-data-from-log", "no"),
     ("hz", "10"),
     ("ignore-warnings", ""),
     ("io-threads-do-reads", "no"),
@@ -94,10 +93,11 @@ const IGNORED: &[(&str, &str)] = &[
 ];
 
 /// These would ask for something that Cinnabar does not do, unless they have the value given here.
-const UNSUPPORTED: &[(&str, &str)] = &[
+pub const UNSUPPORTED: &[(&str, &str)] = &[
     ("bind-source-addr", ""),
     ("enable-module-command", "no"),
     ("gopher-enabled", "no"),
+    ("hide-user-data-from-log", "no"),
     ("io-threads", "1"),
     ("locale-collate", ""),
     ("lua-enable-deprecated-api", "no"),

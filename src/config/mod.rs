@@ -3,7 +3,7 @@
 mod bloom;
 mod cluster;
 mod event_classes;
-mod foreign;
+pub mod foreign;
 mod memory;
 mod percentiles;
 mod persistence;

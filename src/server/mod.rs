@@ -4,6 +4,10 @@ mod buffer_pool;
 mod connections;
 mod event_loop;
 mod listeners;
+#[cfg(test)]
+mod panics;
+#[cfg(test)]
+mod reference;
 mod stopper;
 
 use std::{
