@@ -25,7 +25,7 @@ use crate::{
 };
 
 /// Syncing as it goes keeps the dirty pages few, and with them the wait of the log's own syncs.
-const SYNC_SIZE: usize = 32 << 20;
+const SYNC_SIZE: usize = 16 << 20;
 
 #[derive(Default)]
 struct Shared {
@@ -83,10 +83,13 @@ fn write_chunks(
     waker: &Waker,
 ) -> io::Result<Draft> {
     let (mut draft, mut unsynced_size) = (Draft::create(&target)?, 0);
+    // The disk works on one stretch while the next is written.
+    let mut sync: Option<Task<()>> = None;
     for piece in chunks.iter().take_while(|_| !shared.has_ended.load(Relaxed)) {
         let chunk = match piece {
             Piece::Chunk(chunk) => chunk,
             Piece::End(ending) => {
+                sync.map_or(Ok(()), Task::wait)?;
                 draft.write(&rdb::footer(ending.version, Some(ending.checksum)))?;
                 draft.file.write_all_at(&rdb::header(ending.version), 0)?;
                 return Ok(draft);
@@ -95,7 +98,9 @@ fn write_chunks(
         draft.write(&chunk)?;
         unsynced_size += chunk.len();
         if unsynced_size >= SYNC_SIZE {
-            draft.sync()?;
+            sync.map_or(Ok(()), Task::wait)?;
+            let file = draft.file.try_clone()?;
+            sync = Some(Task::spawn("snapshot-sync", Waker::noop(), move || file.sync_data()));
             unsynced_size = 0;
         }
         if shared.backlog_size.fetch_sub(chunk.len(), Relaxed) == chunk.len() {

@@ -111,8 +111,9 @@ impl Persistence {
             ))),
         }
         if log.is_beyond_repair() {
-            self.log_loss = log.error().map(io::Error::to_string);
+            let loss = log.error().map(io::Error::to_string);
             self.drop_log(engine);
+            self.log_loss = loss;
         }
         self.publish_state(engine);
     }

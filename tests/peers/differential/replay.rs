@@ -19,11 +19,12 @@ pub fn start_logging(directory: &Path, rewrites: bool, flags: &str) -> Embedded 
 }
 
 pub fn check(original: Embedded, directory: &Path, seed: u64) {
-    let wanted = facts(original.client());
+    let (wanted, flags) = (facts(original.client()), encoding_flags(original.client()));
     drop(original);
     let copy = TempDir::new().unwrap();
     copy_tree(directory, copy.path());
-    let (ours, redis) = (start_logging(directory, false, ""), Process::redis_in(copy, LOG_ONLY));
+    let ours = Embedded::start(&format!("{LOG_ONLY} {flags} --dir '{}'", directory.display()));
+    let redis = Process::redis_in(copy, &format!("{LOG_ONLY} {flags}"));
     for (name, client) in [("Cinnabar", ours.client()), ("Redis", redis.client())] {
         for ((fact, got), (_, wanted)) in facts(client).iter().zip(&wanted) {
             assert!(
@@ -34,9 +35,23 @@ pub fn check(original: Embedded, directory: &Path, seed: u64) {
     }
 }
 
+/// Some results depend on the encoding, in Redis too.
+fn encoding_flags(mut client: Client) -> String {
+    let settings =
+        client.call("CONFIG GET *-max-listpack-* set-max-intset-entries hll-* stream-node-*");
+    let flag = |pair: &[Value]| format!("--{} {} ", pair[0].text(), pair[1].text());
+    settings.items().chunks(2).map(flag).collect()
+}
+
 fn facts(mut client: Client) -> Vec<(String, Value)> {
     let mut facts = data::read_all(&mut client);
-    facts.push(("digest".into(), client.call("DEBUG DIGEST")));
+    // A sorted set that is small enough is loaded packed, where zero has no sign.
+    for (_, members) in facts.iter_mut().filter(|(fact, _)| fact.ends_with("WITHSCORES")) {
+        if let Value::Many(_, items) = members {
+            let scores = items.iter_mut().skip(1).step_by(2).filter(|score| score.bytes() == b"-0");
+            scores.for_each(|score| *score = Value::Blob('$', b"0".into()));
+        }
+    }
     let libraries = client.call("FUNCTION LIST WITHCODE");
     let code = libraries.items().iter().filter_map(|library| library.field("library_code"));
     let code = Value::Many('*', code.cloned().collect()).relaxed(crate::support::Leeway::Order);
