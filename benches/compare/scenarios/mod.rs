@@ -1,5 +1,6 @@
 //! Measurements other than throughput. Each is run for every server, and returns its finding.
 
+mod memory;
 mod messaging;
 mod persistence;
 mod replication;
@@ -14,6 +15,10 @@ pub const ALL: &[(&str, Scenario)] = &[
     ("snapshot/rewrite", persistence::rewrite),
     ("snapshot/big-set", persistence::big_set),
     ("snapshot/save-and-load", persistence::save_and_load),
+    ("limit/ten-times", memory::ten_times_the_limit),
+    ("limit/lru", memory::lru_hit_rate),
+    ("limit/lfu", memory::lfu_hit_rate),
+    ("connections/idle", memory::idle_connections),
     ("stall/growth", stalls::growth),
     ("stall/mass-expiry", stalls::mass_expiry),
     ("stall/delete-big-set", stalls::delete_big_set),
