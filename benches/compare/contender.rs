@@ -70,12 +70,7 @@ impl Contender {
     }
 
     pub fn resident_size(&self) -> usize {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
-        let kilobytes = status
-            .lines()
-            .find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB"))
-            .unwrap();
-        kilobytes.trim().parse::<usize>().unwrap() * 1024
+        resident_size(self.child.id())
     }
 
     /// After time to finish a rehash.
@@ -91,6 +86,13 @@ impl Deref for Contender {
     fn deref(&self) -> &Process {
         &self.0
     }
+}
+
+pub fn resident_size(process: u32) -> usize {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap();
+    let kilobytes =
+        status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB")).unwrap();
+    kilobytes.trim().parse::<usize>().unwrap() * 1024
 }
 
 pub fn pin(process: u32, core: usize) {

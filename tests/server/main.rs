@@ -9,6 +9,8 @@ mod bloom;
 mod client;
 mod cluster;
 mod dump;
+mod embedding;
+mod environment;
 mod front_end;
 mod geo;
 mod hash;

@@ -5,6 +5,7 @@ mod messaging;
 mod persistence;
 mod replication;
 mod stalls;
+mod start;
 
 use crate::contender::Kind;
 
@@ -26,4 +27,5 @@ pub const ALL: &[(&str, Scenario)] = &[
     ("messaging/10000-patterns", messaging::many_patterns),
     ("messaging/10000-subscribers", messaging::many_subscribers),
     ("replication/full-sync", replication::full_sync),
+    ("start/empty-cache", start::empty_cache),
 ];
