@@ -79,6 +79,8 @@ struct Given {
     /// The config file, as an absolute path.
     file: Option<std::path::PathBuf>,
     log_threshold: LogThreshold,
+    /// The process runs nothing but this server.
+    owns_process: bool,
     /// The fields that were set, whether or not to their defaults.
     fields: BTreeSet<&'static str>,
     /// Values for Redis's settings that have no effect here.

@@ -57,7 +57,8 @@ impl LogThreshold {
 
 impl Config {
     #[doc(hidden)]
-    pub fn process_settings(&self) -> ProcessSettings {
+    pub fn process_settings(&mut self) -> ProcessSettings {
+        self.given.owns_process = true;
         self.publish_log_level();
         let in_directory = |path: &Option<PathBuf>| path.as_ref().map(|path| self.dir.join(path));
         ProcessSettings {
@@ -72,6 +73,11 @@ impl Config {
             notifies_systemd: self.supervised != Supervisor::None,
             client_count_max: self.maxclients,
         }
+    }
+
+    /// Whether a program has taken the process's settings, so that its memory is this server's.
+    pub(crate) fn owns_process(&self) -> bool {
+        self.given.owns_process
     }
 
     pub(crate) fn publish_log_level(&self) {

@@ -45,6 +45,10 @@ pub struct Memory {
     rest: Option<(usize, usize)>,
     /// Eviction ran out of time, and goes on in the next turns.
     is_evicting: bool,
+    /// How far below `maxmemory` eviction aims, and the uptime at which that was decided.
+    margin: usize,
+    margin_decided: Duration,
+    evicted_count: u64,
     size_at_last_change: usize,
     release_at: Option<Instant>,
 }
@@ -110,6 +114,7 @@ impl Engine {
             matches!(config.maxmemory_policy.ranking, Some(Ranking::LastUse | Ranking::LastChange));
         access.ignores_reads = config.maxmemory_policy.ranking == Some(Ranking::LastChange);
         (access.log_factor, access.decay_minutes) = (config.lfu_log_factor, config.lfu_decay_time);
+        self.memory.margin = 0;
         (self.memory.is_full, self.memory.is_evicting) = (false, config.maxmemory != 0);
     }
 
@@ -155,10 +160,12 @@ impl Engine {
             self.keyspace.state.expiry_mode == ExpiryMode::Remove && self.busy.is_none();
         let (policy, sample_count) = (self.config.maxmemory_policy, self.config.maxmemory_samples);
         self.memory.is_evicting = false;
-        while outside_keyspace + size > self.config.maxmemory && !self.memory.is_evicting {
+        while outside_keyspace + size + self.memory.margin > self.config.maxmemory
+            && !self.memory.is_evicting
+        {
             if !(may_evict && self.keyspace.evict(policy, sample_count)) {
                 self.memory.rest = None;
-                return false;
+                return outside_keyspace + size <= self.config.maxmemory;
             }
             self.apply_changes();
             self.effects.commit_separately();
@@ -166,9 +173,35 @@ impl Engine {
             self.clock.tick();
             self.memory.is_evicting = self.clock.since(started) > TIME_SLICE;
         }
-        self.memory.rest =
-            Some((db, outside_keyspace + size - self.keyspace.databases()[db].heap_size()));
+        let rest = outside_keyspace + self.memory.margin + size
+            - self.keyspace.databases()[db].heap_size();
+        self.memory.rest = Some((db, rest));
         true
+    }
+
+    /// When the sizes of values change, surviving keys pin pages that new values cannot use, and the
+    /// process grows although the data does not. Evicting somewhat more empties those pages.
+    fn decide_margin(&mut self, usage: &Usage) {
+        const INTERVAL: Duration = Duration::from_millis(5);
+        const GAIN: usize = 8;
+        let (limit, uptime) = (self.config.maxmemory, self.clock.uptime());
+        let evicts = limit != 0 && self.config.maxmemory_policy.ranking.is_some();
+        if !(evicts && self.config.owns_process()) || uptime < self.memory.margin_decided + INTERVAL
+        {
+            return;
+        }
+        // The program itself takes some megabytes.
+        let tolerated = limit.saturating_add((limit / 14).max(16 << 20) + usage.effects);
+        let excess =
+            super::system::resident_size().map_or(0, |size| size.saturating_sub(tolerated));
+        (self.memory.margin, self.memory.margin_decided) = ((GAIN * excess).min(limit / 3), uptime);
+        // Pages that eviction has emptied go back while it is still going on.
+        if excess > 0 && self.keyspace.state.counters.evicted_keys != self.memory.evicted_count {
+            let soon = Instant::now() + 4 * INTERVAL;
+            self.memory.release_at =
+                Some(self.memory.release_at.map_or(soon, |time| time.min(soon)));
+        }
+        self.memory.evicted_count = self.keyspace.state.counters.evicted_keys;
     }
 
     /// Once a turn.
@@ -177,11 +210,13 @@ impl Engine {
             self.evict_to_limit(0);
         }
         self.evict_clients();
-        let (size, memory) = (self.memory_usage().total(), &mut self.memory);
+        let usage = self.memory_usage();
+        self.decide_margin(&usage);
+        let (size, memory) = (usage.total(), &mut self.memory);
         memory.peak_size = memory.peak_size.max(size);
-        if memory.size_at_last_change.abs_diff(size) >= RELEASE_CHANGE_MIN
-            || self.keyspace.state.reclaimer().pending_count() > 0
-        {
+        let is_changing = memory.size_at_last_change.abs_diff(size) >= RELEASE_CHANGE_MIN
+            || self.keyspace.state.reclaimer().pending_count() > 0;
+        if is_changing && (memory.margin == 0 || memory.release_at.is_none()) {
             (memory.size_at_last_change, memory.release_at) =
                 (size, Some(Instant::now() + RELEASE_DELAY));
         } else if memory.release_at.take_if(|time| *time <= Instant::now()).is_some() {

@@ -31,7 +31,7 @@ fn main() -> ExitCode {
 fn serve() -> Result<(), Box<dyn Error>> {
     let (args, mut config) = (flags::read(), Config::default());
     let strangers = environment::apply(&mut config)?;
-    let config = config.with_args(args)?;
+    let mut config = config.with_args(args)?;
     let settings = config.process_settings();
     log::start(&settings)?;
     if settings.daemonizes {
