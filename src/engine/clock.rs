@@ -106,10 +106,6 @@ impl Clock {
         (micros == 0 || !self.is_frozen).then_some(Duration::from_micros(micros as u64))
     }
 
-    pub fn is_frozen(&self) -> bool {
-        self.is_frozen
-    }
-
     /// A clock that is let run again goes on from the time it shows.
     pub fn set_frozen(&mut self, is_frozen: bool) {
         self.synchronize();

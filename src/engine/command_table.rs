@@ -194,14 +194,8 @@ impl CommandTable {
         self.names.find(name, second_word)
     }
 
-    /// Finds a request's command and checks its arity.
-    #[inline]
-    pub fn resolve(&self, words: &[&[u8]]) -> Result<Listed> {
-        self.checked(self.find(words[0], || words.get(1).copied()), words)
-    }
-
-    /// Like [`Self::resolve`], for a request from the server itself or from a log. Redis logs a
-    /// renamed command under its new name, so that is tried next.
+    /// Finds the command of a request from the server itself or from a log, and checks its arity.
+    /// Redis logs a renamed command under its new name, so that is tried next.
     pub fn resolve_original(&self, words: &[&[u8]]) -> Result<Listed> {
         let find = |names: &Names| names.find(words[0], || words.get(1).copied()).copied();
         self.checked(find(&self.original_names).or_else(|| find(&self.names)), words)

@@ -13,7 +13,15 @@ pub const FAMILY: Family = Family {
 
 fn lolwut(_: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     if args.len() >= 2 && args.keyword("VERSION") {
-        args.integer()?;
+        // Two versions take the sizes of their picture, which must be numbers.
+        let size_count = match args.integer()? {
+            5 => 3,
+            6 => 2,
+            _ => 0,
+        };
+        for _ in 0..args.len().min(size_count) {
+            args.integer()?;
+        }
     }
     reply.verbatim(
         b"txt",
