@@ -10,6 +10,8 @@ pub const FAMILY: Family = Family {
         "!exact CLIENT KILL (1.2.3.4:5|{ID (0|x|9999)|TYPE (MASTER|other)|USER nobody|ADDR x|LADDR x|MAXAGE (0|x|9999)})",
         "!exact CLIENT REPLY (ON|other)",
         "!exact CLIENT PAUSE (0|-1|x) [WRITE|other] [other] ; CLIENT UNPAUSE",
+        "@2 ~type HELLO [(2|3|<0..4>) [SETNAME <value>|AUTH nobody x]] ; @2 CLIENT GETNAME",
+        "@2 RESET ; @2 CLIENT GETNAME ; @2 CLIENT TRACKINGINFO",
         "CLIENT UNBLOCK <int> [TIMEOUT|ERROR]",
         "@2 CLIENT TRACKING ON [<options>] ; @2 ~prefix CLIENT TRACKING ON [<options>] ; @2 CLIENT CACHING (YES|NO) ; \
          @2 CLIENT TRACKINGINFO ; @2 CLIENT GETREDIR ; @2 PING ; @2 CLIENT TRACKINGINFO ; @2 !exact CLIENT TRACKING OFF",
@@ -33,13 +35,17 @@ pub const FAMILY: Family = Family {
         ("prefix", &["(a|ab|abc|b|ba|\"\")"]),
         (
             "use",
+            // Redis remembers what was read even after TRACKING OFF, until the MSET that follows.
             &[
-                "@listener (GET k<0..1>|MGET k0 k1|EXISTS k1)",
-                "@listener CLIENT CACHING (YES|NO) ; @listener GET k<0..1>",
+                "@listener !exact (GET k<0..1>|MGET k0 k1|EXISTS k1)",
+                "@listener CLIENT CACHING (YES|NO) ; @listener !exact GET k<0..1>",
                 "[@listener] (APPEND k<0..1> x|DEL k<0..1>)",
             ],
         ),
         ("metric", &["(CPU|NET|net|other)"]),
     ],
-    excused: &[("MONITOR", "its lines hold times and addresses")],
+    excused: &[
+        ("MONITOR", "its lines hold times and addresses"),
+        ("QUIT", "it ends the connection"),
+    ],
 };

@@ -10,7 +10,11 @@ pub const FAMILY: Family = Family {
         "PFDEBUG (ENCODING|DECODE|ENCODING|DECODE|TODENSE|OTHER) <key>",
         "(GET|STRLEN) <key>",
         "DEL <key> <key>",
-        "!exact CONFIG SET hll-sparse-max-bytes (3000|3000|3000|10000|<0..300>)",
+        // The log does not hold settings, so nothing made under another limit may stay.
+        "@2 !exact CONFIG SET hll-sparse-max-bytes (10000|<0..300>|<0..300>|\"\") ; \
+         !exact PFADD brief {{{<0..99999>}}} ; !exact PFADD brief {{{<0..99999>}}} ; GET brief ; \
+         !exact PFMERGE brief <counter> ; GET brief ; !exact DEL brief ; \
+         @2 !exact CONFIG SET hll-sparse-max-bytes 3000",
         "PFADD damaged <member> ; APPEND damaged (a|ab|1) ; (PFCOUNT|PFMERGE|PFDEBUG TODENSE) damaged ; DEL damaged",
     ],
     vocabularies: &[("counter", &["<key>", "<key>", "counter"])],

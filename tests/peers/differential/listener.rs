@@ -13,20 +13,27 @@ pub fn subscribe_to_events(listener: &mut Client) {
 /// Sends a command, if there are words. Returns all that the listener has been sent since it was
 /// last asked.
 pub fn hear(listener: &mut Client, words: &[Vec<u8>]) -> Value {
-    let command = if words.is_empty() { Vec::new() } else { encode(words) };
-    listener.write(&[command, encode(&["PING", END])].concat());
-    let end = Value::Blob('$', END.into());
-    // A RESP2 subscriber gets the echo inside an array.
-    let is_end = |value: &Value| {
-        *value == end || matches!(value, Value::Many(_, items) if items.last() == Some(&end))
-    };
-    let mut heard: Vec<_> =
-        std::iter::repeat_with(|| listener.read()).take_while(|value| !is_end(value)).collect();
+    let mut heard = Vec::new();
+    if !words.is_empty() {
+        heard = hear_after(listener, encode(words));
+    }
+    // Broadcast invalidations go out when the server's turn ends, which may be after the first PING.
+    heard.extend(hear_after(listener, Vec::new()));
     // Redis's commands differ in whether an invalidation comes before their events or after.
     heard.sort_by_key(
         |value| matches!(value, Value::Many('>', items) if items[0].bytes() == b"invalidate"),
     );
     Value::Many('*', heard)
+}
+
+fn hear_after(listener: &mut Client, request: Vec<u8>) -> Vec<Value> {
+    listener.write(&[request, encode(&["PING", END])].concat());
+    let end = Value::Blob('$', END.into());
+    // A RESP2 subscriber gets the echo inside an array.
+    let is_end = |value: &Value| {
+        *value == end || matches!(value, Value::Many(_, items) if items.last() == Some(&end))
+    };
+    std::iter::repeat_with(|| listener.read()).take_while(|value| !is_end(value)).collect()
 }
 
 /// What was heard of the command that got this reply. Redis stops looking keys up at the first of

@@ -153,7 +153,9 @@ fn relay_some(steps: &mut [Step], rng: &mut SmallRng) {
     if steps.iter().any(|step| step.connection != 0) {
         return;
     }
-    for step in steps {
+    // A transaction that stayed open would queue the next templates, and so undo their leeways.
+    let ends_transaction = |step: &Step| matches!(&step.words[0][..], b"EXEC" | b"DISCARD");
+    for step in steps.iter_mut().filter(|step| !ends_transaction(step)) {
         let Some((relay, is_resp3)) = draw_relay(rng) else { continue };
         step.words.splice(..0, relay);
         // Maps and sets pass through Lua's tables, which Redis hashes in its own way.

@@ -5,6 +5,7 @@ pub const FAMILY: Family = Family {
         "SET <key> <value>",
         "~shape MEMORY USAGE <key> [SAMPLES <-1..9>]",
         "~type MEMORY (STATS|DOCTOR|MALLOC-STATS|HELP)",
+        "~type MODULE (HELP|nothing)",
         "~type INFO [clients|keyspace|nothing]",
         "~type LOLWUT [VERSION (5|x)]",
         "!exact CONFIG SET (maxmemory-samples|lfu-log-factor|tcp-keepalive|loglevel|databases|nothing) (<1..99>|x|-1|notice)",
