@@ -8,20 +8,36 @@ use crate::{
     support::encode,
 };
 
-/// Writes ten times the limit, in phases of different value sizes, which is what fragments a heap.
-pub fn ten_times_the_limit(kind: Kind) -> String {
+pub fn mixed_sizes(kind: Kind) -> String {
+    write_ten_times_the_limit(
+        kind,
+        &[&[20, 45, 100, 230, 500, 1100, 2500, 5500, 12_000, 27_000, 60_000]],
+    )
+}
+
+/// Sizes that change over time are what fragments a heap most.
+pub fn shifting_sizes(kind: Kind) -> String {
+    write_ten_times_the_limit(
+        kind,
+        &[&[40, 700, 5000], &[100, 1500, 20_000], &[250, 3000, 9000], &[64, 400, 60_000]],
+    )
+}
+
+/// Each quarter of the limit is written with the next set of value sizes.
+fn write_ten_times_the_limit(kind: Kind, size_sets: &[&[usize]]) -> String {
     const LIMIT: usize = 256 << 20;
     let server =
         Contender::start(kind, &format!("--maxmemory {LIMIT} --maxmemory-policy allkeys-lru"));
     let mut peak = 0;
-    for phase in 0..40 {
-        let sizes =
-            [[40, 700, 5000], [100, 1500, 20_000], [250, 3000, 9000], [64, 400, 60_000]][phase % 4];
-        let command = |size: usize| {
-            format!("{}*( SET {phase}:{size}:{{n}}:{{i}} {} ; )", 60_000 / size, "x".repeat(size))
-        };
-        let round_size: usize = sizes.iter().map(|size| 60_000 / size * size).sum();
-        server.fill(&Requests::filling(&sizes.map(command).join(" "), LIMIT / 4 / round_size));
+    for (phase, sizes) in size_sets.iter().cycle().take(40).enumerate() {
+        let commands: Vec<_> = sizes
+            .iter()
+            .map(|size| format!("SET {phase}:{size}:{{n}} {}", "x".repeat(*size)))
+            .collect();
+        server.fill(&Requests::filling(
+            &commands.join(" ; "),
+            LIMIT / 4 / sizes.iter().sum::<usize>(),
+        ));
         peak = peak.max(server.resident_size());
     }
     format!("resident memory peaked at {:.2} of the limit", peak as f64 / LIMIT as f64)
