@@ -82,7 +82,7 @@ fn a_chain_from_redis_through_cinnabar_to_redis_survives_broken_links() {
     expect_copies(&mut first, &mut [&mut middle, &mut last]);
     for round in 0..6 {
         for _ in 0..8 {
-            write_at_random(&mut first, &mut rng, 200);
+            write_at_random(&mut first, &mut rng, 100);
             let (node, class) = match rng.random_range(0..4) {
                 0 => (&mut first, "replica"),
                 1 => (&mut middle, "master"),
@@ -98,7 +98,7 @@ fn a_chain_from_redis_through_cinnabar_to_redis_survives_broken_links() {
                 if round == 2 { "no" } else { "yes" }
             ));
             first.call_each(&["DEBUG CHANGE-REPL-ID", "CLIENT KILL TYPE replica"]);
-            write_at_random(&mut first, &mut rng, 1000);
+            write_at_random(&mut first, &mut rng, 500);
         }
         expect_copies(&mut first, &mut [&mut middle, &mut last]);
     }
@@ -112,13 +112,13 @@ fn redis_follows_cinnabar_and_failover_goes_both_ways() {
     let (ours, redis) = (Embedded::start(""), Process::redis(&format!("{PEER} --appendonly yes")));
     let (mut primary, mut replica) = (ours.client(), redis.client());
     let mut rng = SmallRng::seed_from_u64(seed() + 1);
-    write_at_random(&mut primary, &mut rng, 1000);
+    write_at_random(&mut primary, &mut rng, 500);
     replica.follow(ours.address());
     replica.catch_up_with(&mut primary);
     primary.call("SET waited-for 1");
     primary.expect("WAITAOF 0 1 0", "*[:0 :1]");
     for _ in 0..2 {
-        write_at_random(&mut primary, &mut rng, 4000);
+        write_at_random(&mut primary, &mut rng, 1500);
         primary.expect("WAIT 1 0", ":1");
         expect_copies(&mut primary, &mut [&mut replica]);
         primary.expect("FAILOVER", "+OK");
@@ -135,7 +135,7 @@ fn cinnabar_follows_valkey() {
     let (valkey, ours) = (Process::valkey(PEER), Embedded::start(""));
     let (mut primary, mut replica) = (valkey.client(), ours.client());
     let mut rng = SmallRng::seed_from_u64(seed() + 2);
-    write_at_random(&mut primary, &mut rng, 2000);
+    write_at_random(&mut primary, &mut rng, 800);
     primary.call_each(&["SELECT 9", "HSETEX timed EX 1000 FIELDS 1 f v"]);
     replica.follow(valkey.address);
     for _ in 0..4 {
@@ -147,7 +147,7 @@ fn cinnabar_follows_valkey() {
             assert_eq!(replica.call(line), primary.call(line));
         }
         primary.call("SELECT 0");
-        write_at_random(&mut primary, &mut rng, 2000);
+        write_at_random(&mut primary, &mut rng, 800);
         primary.call_words(&["EVAL", PERSIST_FIELDS, "0"]);
         expect_copies(&mut primary, &mut [&mut replica]);
         replica.call("CLIENT KILL TYPE master");

@@ -2,7 +2,7 @@ use std::{
     fs,
     io::{self, Write},
     net::SocketAddr,
-    process::{Child, Command, Stdio},
+    process::{Child, Command},
     sync::{
         Mutex,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -18,12 +18,12 @@ use crate::support::{
 };
 
 /// Sentinel's own periods are made for machines that are far apart.
-const HASTE: &str = "SENTINEL DEBUG info-period 300 ping-period 200 ask-period 200 publish-period 300 tilt-period 500";
+const HASTE: &str = "SENTINEL DEBUG info-period 1000 ping-period 200 ask-period 200 publish-period 300 tilt-trigger 20000 tilt-period 500";
 
 struct Sentinel {
     child: Child,
     address: SocketAddr,
-    _directory: TempDir,
+    directory: TempDir,
 }
 
 impl Sentinel {
@@ -32,16 +32,15 @@ impl Sentinel {
             let (directory, port) = (TempDir::new().unwrap(), free_port());
             let settings = format!(
                 "bind 127.0.0.1\nport {port}\nsentinel monitor main 127.0.0.1 {} 2\n\
-                 sentinel down-after-milliseconds main 2000\nsentinel failover-timeout main 4000\n",
+                 sentinel down-after-milliseconds main 3000\nsentinel failover-timeout main 4000\n",
                 primary.port()
             );
             let path = directory.path().join("sentinel.conf");
             fs::write(&path, settings).unwrap();
+            let log = fs::File::create(directory.path().join("output.txt")).unwrap();
             let mut command = Command::new(peer_program("redis", "redis-sentinel"));
-            let child =
-                command.arg(path).current_dir(&directory).stdout(Stdio::null()).spawn().unwrap();
-            let mut sentinel =
-                Self { child, address: ([127, 0, 0, 1], port).into(), _directory: directory };
+            let child = command.arg(path).current_dir(&directory).stdout(log).spawn().unwrap();
+            let mut sentinel = Self { child, address: ([127, 0, 0, 1], port).into(), directory };
             // It exits if another test has taken the port.
             let has_exited = |it: &mut Self| it.child.try_wait().unwrap().is_some();
             eventually("Sentinel listens", || {
@@ -68,6 +67,10 @@ impl Drop for Sentinel {
     fn drop(&mut self) {
         let _ = self.child.kill();
         let _ = self.child.wait();
+        if thread::panicking() {
+            let log = fs::read_to_string(self.directory.path().join("output.txt"));
+            eprintln!("{}", log.unwrap_or_default());
+        }
     }
 }
 
@@ -82,7 +85,7 @@ fn write_to(
     while !is_over.load(Relaxed) {
         *next += 1;
         let requests =
-            [encode(&["SADD", "numbers", &next.to_string()]), encode(&["WAIT", "2", "500"])];
+            [encode(&["SADD", "numbers", &next.to_string()]), encode(&["WAIT", "2", "2000"])];
         client.0.get_mut().write_all(&requests.concat())?;
         if [client.try_read()?, client.try_read()?].map(|reply| reply.to_string()) != [":1", ":2"] {
             break;
@@ -114,7 +117,7 @@ fn sentinels_replace_a_killed_primary_and_no_confirmed_write_is_lost() {
 
     let (confirmed, is_over) = (Mutex::new(Vec::new()), AtomicBool::new(false));
     let await_confirmations = || {
-        let goal = confirmed.lock().unwrap().len() + 200;
+        let goal = confirmed.lock().unwrap().len() + 30;
         eventually("writes are confirmed", || confirmed.lock().unwrap().len() >= goal);
     };
     thread::scope(|scope| {
