@@ -19,9 +19,18 @@ const FLEETING: [&str; 4] = [
 ];
 
 /// Valkey's digest leaves out whether a field has a deadline, and Redis's does not.
-const PERSIST_FIELDS: &str = "for db = 0, 15 do redis.call('SELECT', db) redis.call('DEL', 'fleeting') \
-    for _, key in ipairs(redis.call('KEYS', '*')) do for _, field in ipairs(redis.pcall('HKEYS', key)) do \
-    redis.call('HPERSIST', key, 'FIELDS', 1, field) end end end";
+const PERSIST_FIELDS: &str = "redis.call('DEL', 'fleeting') \
+    for _, field in ipairs(redis.pcall('HKEYS', key)) do redis.call('HPERSIST', key, 'FIELDS', 1, field) end";
+/// A score of -0 becomes 0 when a snapshot of a small sorted set is loaded, in Redis too.
+const UNSIGN_ZEROS: &str = "for _, member in ipairs(redis.pcall('ZRANGEBYSCORE', key, 0, 0)) do \
+    redis.call('ZADD', key, 1, member, 0, member) end";
+
+fn run_for_every_key(primary: &mut Client, code: &str) {
+    let script = format!(
+        "for db = 0, 15 do redis.call('SELECT', db) for _, key in ipairs(redis.call('KEYS', '*')) do {code} end end"
+    );
+    assert!(!primary.call_words(&["EVAL", &script, "0"]).is_error());
+}
 
 fn seed() -> u64 {
     std::env::var("SEED").map_or(0, |text| text.parse().unwrap())
@@ -62,6 +71,7 @@ fn differences(primary: &mut Client, replica: &mut Client) -> String {
 /// Holds expiry back, so that the data stands still while it is compared.
 fn expect_copies(primary: &mut Client, replicas: &mut [&mut Client]) {
     primary.expect("DEBUG SET-ACTIVE-EXPIRE 0", "+OK");
+    run_for_every_key(primary, UNSIGN_ZEROS);
     replicas.iter_mut().for_each(|replica| replica.catch_up_with(primary));
     let digest = primary.call("DEBUG DIGEST");
     for (index, replica) in replicas.iter_mut().enumerate() {
@@ -148,7 +158,7 @@ fn cinnabar_follows_valkey() {
         }
         primary.call("SELECT 0");
         write_at_random(&mut primary, &mut rng, 800);
-        primary.call_words(&["EVAL", PERSIST_FIELDS, "0"]);
+        run_for_every_key(&mut primary, PERSIST_FIELDS);
         expect_copies(&mut primary, &mut [&mut replica]);
         replica.call("CLIENT KILL TYPE master");
     }
