@@ -44,8 +44,12 @@ pub fn draw_writes(rng: &mut SmallRng) -> Vec<(Vec<Vec<u8>>, bool)> {
         &string::FAMILY,
     ];
     let steps = draw_steps(families.choose(rng).unwrap(), rng);
-    // Settings are not replicated, and Redis tells nobody when a BITFIELD that fails grows a string.
-    let has = |step: &Step, word: &str| step.words.contains(&word.into());
-    let is_replicated = |step: &Step| !has(step, "CONFIG") && !has(step, "FAIL");
     steps.into_iter().filter(is_replicated).map(|step| (step.words, step.in_transaction)).collect()
+}
+
+/// Settings are not. And Redis's own replicas go wrong after a BITFIELD that fails but grows its
+/// string, and after an approximate trim that minds pending entries.
+fn is_replicated(step: &Step) -> bool {
+    let has = |word: &str| step.words.contains(&word.into());
+    !(has("CONFIG") || has("FAIL") || (has("~") && (has("DELREF") || has("ACKED"))))
 }
