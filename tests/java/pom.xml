@@ -90,7 +90,6 @@
           <properties>
             <configurationParameters>
               junit.jupiter.execution.timeout.default = 5m
-              junit.jupiter.testinstance.lifecycle.default = per_class
             </configurationParameters>
           </properties>
         </configuration>

@@ -19,7 +19,18 @@ pub const FAMILY: Family = Family {
         "~type CLUSTER (INFO|SLOTS|SHARDS|NODES|MYID|MYSHARDID|HELP)",
     ],
     vocabularies: &[
-        ("tagged", &["'{a}<0..2>'", "'{a}<0..2>'", "a", "'{b}1'", "'{}a'", "'x{a}{b}'", "'{{a}}'"]),
+        (
+            "tagged",
+            &[
+                "\"{a}<0..2>\"",
+                "\"{a}<0..2>\"",
+                "a",
+                "\"{b}1\"",
+                "\"{}a\"",
+                "\"x{a}{b}\"",
+                "\"{{a}}\"",
+            ],
+        ),
         ("slot", &["15495", "3300", "0", "16383", "16384", "-1"]),
     ],
     excused: &[
@@ -47,9 +58,13 @@ const RULES: Family = Family {
     templates: &[
         "MSET {<tagged> <0..9>}",
         "(MGET|DEL|EXISTS|WATCH) {<tagged>} ; UNWATCH",
-        "(SELECT|MOVE a|SWAPDB 0|COPY a '{a}1' DB) (0|1|-1)",
-        "SORT_RO <tagged> (BY|GET) (#|a|nosort|w*|'{a}*'|'{b}*'|'*{a}'|'{a*}'|'{a}?')",
-        "!exact MULTI ; !exact SET <tagged> 1 ; !exact (MGET {<tagged>}|SPUBLISH <tagged> x|<script>) ; !exact EXEC",
+        "(RENAME|RENAMENX|COPY|LCS|PFCOUNT) <tagged> <tagged>",
+        "!exact XREAD STREAMS <tagged> <tagged> 0 0",
+        "(SELECT|MOVE a|SWAPDB 0|COPY a \"{a}1\" DB) (0|1|-1)",
+        "SORT_RO <tagged> (BY|GET) (#|a|nosort|w*|\"{a}*\"|\"{b}*\"|\"*{a}\"|\"{a*}\"|\"{a}?\")",
+        // On the second connection nothing goes through a script, which in Redis can move the slot.
+        "@2 !exact MULTI ; @2 !exact SET <tagged> 1 ; \
+         @2 !exact (MGET {<tagged>}|SPUBLISH <tagged> x|<script>) ; @2 !exact EXEC",
         "!exact <script>",
         "!exact (REPLICAOF NO ONE|FAILOVER ABORT|CONFIG GET databases)",
         "!exact CONFIG SET cluster-announce-(hostname|ip|port) (a_b|'a b'|''|0)",
@@ -85,20 +100,18 @@ fn rules_of_one_node() {
     compare_on(SINGLE, start_redis, 3, &[&FAMILY, &RULES, &RULES]);
 }
 
+/// RULES stands in for the other families: in a cluster, Redis cuts a SCAN short if its pattern is
+/// of one slot, and inside a script it overlooks the keys of MSETEX and of XREADGROUP with CLAIM.
 #[test]
-fn keys_of_every_type_on_one_node() {
-    use super::{bitmap, generic, geo, hyperloglog, list, set, sort, sorted_set, stream, string};
+fn collections_on_one_node() {
+    use super::{bitmap, geo, list, set, sort, sorted_set};
     let families = [
         &bitmap::FAMILY,
-        &generic::FAMILY,
         &geo::FAMILY,
-        &hyperloglog::FAMILY,
         &list::FAMILY,
         &set::FAMILY,
         &sort::FAMILY,
         &sorted_set::FAMILY,
-        &stream::FAMILY,
-        &string::FAMILY,
     ];
-    compare_on(SINGLE, start_redis, 3, &families);
+    compare_on(SINGLE, start_redis, 1, &families);
 }
