@@ -94,7 +94,8 @@ fn the_stock_config_file_loads() {
 
 #[test]
 fn redis_cli_finds_big_large_and_hot_keys() {
-    let server = Embedded::start("--maxmemory-policy allkeys-lfu --lfu-log-factor 0");
+    let server =
+        Embedded::start("--maxmemory-policy allkeys-lfu --lfu-log-factor 0 --lfu-decay-time 0");
     let mut client = server.client();
     for command in
         ["DEBUG POPULATE 100", "SETRANGE wide 99999 x", "RPUSH long a b c", "XADD log * a 1"]
@@ -103,11 +104,12 @@ fn redis_cli_finds_big_large_and_hot_keys() {
     }
     (0..50).for_each(|_| client.expect("STRLEN key:7", ":7"));
     for (mode, finding) in [
+        // First, because the other modes read every key.
+        ("--hotkeys", "counter: 55\tkeyname: \"key:7\""),
         ("--bigkeys", "Biggest string found \"wide\" has 100000 bytes"),
         ("--bigkeys", "found \"long\" has 3 items"),
         ("--memkeys", "Biggest string found \"wide\""),
         ("--keystats", "\"wide\""),
-        ("--hotkeys", "counter: 55\tkeyname: \"key:7\""),
     ] {
         let report = run("redis-cli", &server, &[mode], "");
         assert!(report.contains(finding), "{mode}: {report}");

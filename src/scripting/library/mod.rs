@@ -22,6 +22,7 @@ use super::{
 
 /// Functions with the names that they get in a table.
 type Functions = &'static [(&'static str, Native)];
+type PushLibrary = fn(&mut Stack) -> Slot;
 
 /// They reach files, the process, or other functions' globals.
 const REMOVED_GLOBALS: &[&str] = &["dofile", "getfenv", "loadfile", "newproxy", "print", "setfenv"];
@@ -34,7 +35,7 @@ const STOCK_LIBRARIES: &[(&str, Functions)] = &[
     ("table", read_only::TABLE),
 ];
 
-const OWN_LIBRARIES: &[(&str, fn(&mut Stack) -> Slot)] = &[
+const OWN_LIBRARIES: &[(&str, PushLibrary)] = &[
     ("bit", |stack| push_library(stack, bit::FUNCTIONS)),
     ("cjson", json::push_library),
     ("cmsgpack", message_pack::push_library),

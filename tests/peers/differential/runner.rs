@@ -117,8 +117,7 @@ pub fn compare_on(flags: &str, start_redis: fn() -> Process, run_count: u64, fam
                 let words =
                     step.words.iter().map(|word| Value::Blob('$', word.clone()).to_string());
                 history.push(words.collect::<Vec<_>>().join(" "));
-                let [got, wanted] = match got == wanted || (step.is_near && are_near(&got, &wanted))
-                {
+                let [got, wanted] = match agree(&step, &got, &wanted) {
                     false => [got, wanted],
                     true if compares_events => sides
                         .each_mut()
@@ -174,6 +173,16 @@ fn perform(client: &mut Client, step: &Step) -> Value {
     }
     let replies = [client.call("MULTI"), client.call_words(&step.words), client.call("EXEC")];
     Value::Many('*', replies.map(|reply| reply.relaxed(step.leeway)).into())
+}
+
+fn agree(step: &Step, got: &Value, wanted: &Value) -> bool {
+    // Deliberate: Redis does not notice when a command such as INCRBYFLOAT leaves an integer.
+    let is_unnoticed_integer = || {
+        step.words.iter().any(|word| word == b"ENCODING")
+            && *got == Value::Blob('$', "int".into())
+            && *wanted == Value::Blob('$', "embstr".into())
+    };
+    got == wanted || (step.is_near && are_near(got, wanted)) || is_unnoticed_integer()
 }
 
 /// Equal, but for integers that are large enough to be times.

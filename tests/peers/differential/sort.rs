@@ -12,8 +12,9 @@ pub const FAMILY: Family = Family {
         "!exact (SORT|SORT_RO) <key> [BY (w*|h*->f|h*->|none*)] [<limit>] [{<get>}] [ASC|DESC]",
         "(SORT|SORT|SORT_RO) <key> [<limit>] [<get>] [DESC] [ALPHA] [STORE <key>]",
         "!exact SORT <key> BY (nosort|#) [<limit>] [<get>] [DESC] STORE <key>",
-        // Redis leaves equal texts in any order, so here they cannot be told apart.
-        "!exact SORT <key> BY w* ALPHA [<limit>] [DESC] GET w* [STORE <key>]",
+        // Redis leaves equal texts in any order, so here they cannot be told apart. A LIMIT
+        // that cut through them would show in the `keymiss` events.
+        "!exact SORT <key> BY w* ALPHA [DESC] GET w* [STORE <key>]",
     ],
     vocabularies: &[
         ("number", &["<0..9>", "<0..9>", "<0..9>", "<-99..99>", "<float>", "(-0|1.0|01)"]),
