@@ -139,12 +139,12 @@ fn delex(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
         [] => true,
         [_, _] if !open.exists() => false,
         [test, operand] => {
-            let test = test
-                .choice(Test::OF_CONTENTS)
-                .ok_or(Error::new("ERR Invalid condition. Use IFEQ, IFNE, IFDEQ, or IFDNE"))?;
             open.string().map_err(|_| {
                 Error::new("ERR Key should be of string type if conditions are specified")
             })?;
+            let test = test
+                .choice(Test::OF_CONTENTS)
+                .ok_or(Error::new("ERR Invalid condition. Use IFEQ, IFNE, IFDEQ, or IFDNE"))?;
             Guard(test, operand).allows(&open)?
         }
         _ => return Err(args.wrong_arity()),
