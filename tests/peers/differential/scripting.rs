@@ -24,9 +24,10 @@ pub const FAMILY: Family = Family {
         "SCRIPT EXISTS {<digest>}",
         "(SCRIPT|FUNCTION) FLUSH (ASYNC|SYNC|x|SYNC x|x|x)",
         "(SCRIPT KILL|FUNCTION KILL|FUNCTION STATS|SCRIPT DEBUG NO)",
-        "FUNCTION LOAD [REPLACE] \"#!lua name=l<0..3>\\n<registration> <registration>\"",
-        "FUNCTION DELETE l<0..3>",
-        "~set FUNCTION LIST [LIBRARYNAME (l*|L1|x)] [WITHCODE]",
+        // Of two names that are taken, Redis reports either, so only one here can be.
+        "FUNCTION LOAD [REPLACE] \"#!lua name=l<3..5#l>\\n<registration> <own-registration>\"",
+        "FUNCTION DELETE l<3..5>",
+        "~set FUNCTION LIST [LIBRARYNAME (l*|L4|x)] [WITHCODE]",
         "!exact (FCALL|FCALL_RO) (f|F)<0..5> (1|1|1|0|-1|9|x) <key> <value> <value>",
         "~type (SCRIPT|FUNCTION) HELP",
     ],
@@ -52,8 +53,13 @@ pub const FAMILY: Family = Family {
             "registration",
             &[
                 "redis.register_function('f<0..2>', function(KEYS, ARGV) <code> end)",
-                "redis.register_function{function_name='F<3..5>', flags={'<flag>'}, description='d', callback=function(KEYS, ARGV) <code> end}",
-                "",
+                "<own-registration>",
+            ],
+        ),
+        (
+            "own-registration",
+            &[
+                "redis.register_function{function_name='F<3..5#l>', flags={'<flag>'}, description='d', callback=function(KEYS, ARGV) <code> end}",
                 "",
             ],
         ),
