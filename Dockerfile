@@ -6,8 +6,10 @@ ARG RUNTIME_IMAGE=docker.io/library/busybox:1.37
 FROM ${BUILD_IMAGE} AS build
 WORKDIR /src
 COPY . .
+# Packed relocations are fewer pages to read at every start.
 RUN cargo build --release --locked --bin cinnabar --target host-tuple \
         --config 'build.rustflags = ["-C", "target-feature=+crt-static"]' \
+        --config 'build.rustflags = ["-C", "link-arg=-Wl,-z,pack-relative-relocs"]' \
         --config 'profile.release.strip = true' \
     && mv target/*/release/cinnabar /cinnabar \
     && rm -r target
