@@ -64,7 +64,9 @@ pub fn write(out: &mut Output, list: &List, position: &mut u64) -> bool {
     }
     let (blocks, mut listpack) = (list.blocks_from(*position as usize), Builder::default());
     out.sequence(list.block_count(), position, blocks, |out, (len, elements)| {
-        if len == 1 {
+        let mut elements = elements.peekable();
+        // Redis refuses a block of no bytes.
+        if len == 1 && !matches!(elements.peek(), Some(Element::Bytes([]))) {
             out.length(SINGLE_BLOCK);
             return elements.for_each(|element| write_element(out, element));
         }

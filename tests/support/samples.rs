@@ -18,6 +18,7 @@ pub fn fill(client: &mut Client) -> Vec<String> {
         "PFADD string:hyperloglog a b c".into(),
         format!("RPUSH list:small a '' {integers} {long}"),
         format!("RPUSH list:large {} {}", each(3000, &|n| format!("element{n}")), long.repeat(200)),
+        format!("RPUSH list:lone-empty {0} '' {0} {integers}", long.repeat(200)),
         format!("SADD set:integers {integers}"),
         "SADD set:words b a 3".into(),
         "SADD set:mixed 3 a 1".into(),
