@@ -152,9 +152,11 @@ fn relay_some(steps: &mut [Step], rng: &mut SmallRng) {
     if steps.iter().any(|step| step.connection != 0) {
         return;
     }
-    // A transaction that stayed open would queue the next templates, and so undo their leeways.
-    let ends_transaction = |step: &Step| matches!(&step.words[0][..], b"EXEC" | b"DISCARD");
-    for step in steps.iter_mut().filter(|step| !ends_transaction(step)) {
+    // A script may not call these, and a template relies on them to undo what it has set up.
+    let undoes =
+        |step: &Step| matches!(&step.words[0][..], b"EXEC" | b"DISCARD" | b"CONFIG" | b"AUTH");
+    let is_alone = steps.len() == 1;
+    for step in steps.iter_mut().filter(|step| is_alone || !undoes(step)) {
         let Some((relay, is_resp3)) = draw_relay(rng) else { continue };
         step.words.splice(..0, relay);
         // Maps and sets pass through Lua's tables, which Redis hashes in its own way.
