@@ -67,6 +67,11 @@ impl Engine {
         }
     }
 
+    /// The wait is the server's own affair, so the request runs even if its client hangs up.
+    pub fn waits_for_walk(&self, key: ClientKey) -> bool {
+        self.clients[key].is_postponed && self.durability.walk_waiters.contains(&key)
+    }
+
     pub fn has_walk_waiters(&self) -> bool {
         !self.durability.walk_waiters.is_empty()
     }

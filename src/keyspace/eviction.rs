@@ -22,17 +22,17 @@ pub struct Victim {
 impl Keyspace {
     /// Removes one key. Returns false if the policy allows none to go.
     pub fn evict(&mut self, policy: EvictionPolicy, sample_count: usize) -> bool {
-        // Keys with a deadline can hide among hashes that have only timed fields.
-        const ROUNDS_MAX: usize = 64;
+        // After so many, a key goes even if a running snapshot has to save it first.
+        const CHOOSY_ROUNDS: usize = 64;
         let Some(ranking) = policy.ranking else { return false };
-        for _ in 0..ROUNDS_MAX {
+        for round in 0.. {
             while let Some(Victim { db, key, badness }) = self.state.victims.pop() {
                 let table = &self.databases[db].table;
                 let hash = table.hash(&key);
                 let is_still_bad =
                     |slot: &_| self.state.badness(&table[*slot], policy, ranking) >= Some(badness);
                 if let Some(slot) = table.find(hash, &key).filter(is_still_bad)
-                    && !self.must_remove_later(db, hash, slot)
+                    && (round > CHOOSY_ROUNDS || !self.must_remove_later(db, hash, slot))
                 {
                     self.state.counters.evicted_keys += 1;
                     self.state.journal.record_automatic(db, &key, Event::EVICTED);
@@ -41,7 +41,7 @@ impl Keyspace {
                 }
             }
             if !self.queue_victims(policy, ranking, sample_count) {
-                return false;
+                break;
             }
         }
         false
@@ -97,6 +97,14 @@ fn sample<'a>(
         records.iter().for_each(|record| database.table.prefetch_bucket(record.hash));
         records.iter().for_each(|record| _ = database.table.prefetch_item(record.hash));
         entries.extend(records.into_iter().map(|record| &database.table[database.slot_of(record)]));
+        // The timers may nearly all be those of hash fields, so the table is searched too.
+        let mut cursor = state.rng.random::<u32>().into();
+        entries.retain(|entry: &mut &Entry| entry.deadline_ms().is_some());
+        while entries.is_empty() {
+            cursor = database
+                .table
+                .scan(cursor, 64, |entry| entries.extend(entry.deadline_ms().map(|_| entry)));
+        }
     } else {
         // Neighbours in hash order have nothing else in common, so a stretch of them is a fair sample.
         let start = if database.len() <= count { 0 } else { state.rng.random::<u32>() };

@@ -191,7 +191,7 @@ impl Connections {
             engine.close_client(key, Closing::Now);
         } else if connection.has_yielded || was_woken_meanwhile || may_read_again {
             engine.clients.resume(key);
-        } else if connection.has_ended {
+        } else if connection.has_ended && !engine.waits_for_walk(key) {
             engine.close_client(key, Closing::AfterReply);
         }
     }

@@ -137,3 +137,18 @@ fn the_totals_follow_the_data_and_return_to_zero() {
     assert_eq!(figure(&mut client, "used_memory_dataset"), 0);
     assert_eq!(client.call("INFO keysizes").text(), "# Keysizes\r\n");
 }
+
+#[test]
+fn a_key_with_a_deadline_is_found_among_many_hashes_with_timed_fields() {
+    let server = Embedded::start("--maxmemory-policy volatile-lru");
+    let mut client = server.client();
+    let fill = "for i = 1, 20000 do redis.call('HSETEX', i, 'EX', 9999, 'FIELDS', 1, 'a', 1) end";
+    client.call_words(&["EVAL", fill, "0"]);
+    client.expect("SETRANGE passing 999999 x", ":1000000");
+    client.expect("EXPIRE passing 9999", ":1");
+    let used =
+        figure(&mut client, "used_memory") - figure(&mut client, "mem_not_counted_for_evict");
+    client.expect(&format!("CONFIG SET maxmemory {}", used - 500_000), "+OK");
+    client.expect("SET a 1", "+OK");
+    client.expect("DBSIZE", ":20001");
+}

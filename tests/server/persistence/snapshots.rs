@@ -138,3 +138,17 @@ fn files_and_downloads_have_the_oldest_version_that_holds_the_data() {
     site.write("dump.rdb", download(site.client(), "rdb-filter-only functions"));
     assert_eq!(call_all(&mut site.start("--save ''"), "DBSIZE; FCALL f 0"), [":0", "$nil"]);
 }
+
+#[test]
+fn a_write_that_waits_for_a_snapshot_runs_although_its_client_has_hung_up() {
+    let mut site = Site::new();
+    let mut client = site.start("--appendonly no");
+    client.call_words(&[
+        "EVAL",
+        "for i = 1, 50000 do redis.call('SADD', 'big', 'm' .. i) end",
+        "0",
+    ]);
+    client.write(b"BGSAVE\r\nSADD big new\r\nSET after 1\r\n");
+    client.0.get_ref().shutdown(std::net::Shutdown::Write).unwrap();
+    assert_eq!([(); 3].map(|()| client.read().text()), ["Background saving started", "1", "OK"]);
+}
