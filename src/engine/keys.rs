@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::command::{Command, named};
-use crate::text::parse_integer;
+use crate::text::parse_unsigned;
 
 named! {
     /// What a command does with a key.
@@ -153,7 +153,7 @@ impl Keys {
                 (first, end.checked_add_signed(last + 1)?)
             }
             Extent::Counted => {
-                let count = usize::try_from(parse_integer(words.get(first)?)?).ok()?;
+                let count = key_count(words.get(first)?)?;
                 let span = count.checked_mul(self.step)?.saturating_sub(self.step - 1);
                 (first + 1, span.checked_add(first + 1)?)
             }
@@ -161,6 +161,12 @@ impl Keys {
         };
         (end <= words.len()).then_some((first, end))
     }
+}
+
+/// To find keys, Redis goes by a count's leading digits, though the command will refuse the rest.
+fn key_count(word: &[u8]) -> Option<usize> {
+    let mut runs = word.trim_ascii_start().split(|byte| !byte.is_ascii_digit());
+    parse_unsigned(runs.next()?)?.try_into().ok()
 }
 
 impl Command {
