@@ -47,15 +47,20 @@ pub enum Trait {
     Fixed,
     /// CONFIG SET changes it only for those whom `enable-protected-configs` names.
     Protected,
+    /// CONFIG GET shows it only by name, since tools that copy all settings could not set it.
+    Hidden,
     /// An older name that works as well.
     Alias(&'static str),
 }
 
 impl Setting {
     pub fn find(name: &str) -> Option<&'static Self> {
-        SETTINGS
-            .iter()
-            .find(|setting| setting.names().any(|known| known.eq_ignore_ascii_case(name)))
+        let spells = |field: &str| {
+            let spelled = field.bytes().map(|byte| if byte == b'_' { b'-' } else { byte });
+            spelled.eq(name.bytes().map(|byte| byte.to_ascii_lowercase()))
+        };
+        let is_alias = |each: &Trait| matches!(each, Trait::Alias(alias) if spells(alias));
+        SETTINGS.iter().find(|setting| spells(setting.field) || setting.traits.iter().any(is_alias))
     }
 
     pub fn name(&self) -> String {

@@ -180,7 +180,7 @@ settings! {
     /// File to hold the process id while the server runs.
     pidfile: Option<PathBuf> = Verbatim, "", Fixed;
     /// File to hold the port that the server started on, written once it is ready.
-    portfile: Option<PathBuf> = Verbatim, "", Fixed;
+    portfile: Option<PathBuf> = Verbatim, "", Fixed, Hidden;
     /// File to log to in place of standard output. It may be rotated at any time.
     logfile: Option<PathBuf> = Verbatim, "", Fixed;
     /// Least important messages to log: `debug`, `verbose`, `notice`, `warning` or `nothing`.

@@ -3,6 +3,9 @@
 //! Only the latest `*` is ever retried, so a match takes at most pattern length times text length
 //! steps and no stack, however many wildcards there are.
 
+/// As in Redis, a pattern with more runs of `*` than this, apart from a last one, matches nothing.
+const STAR_COUNT_MAX: usize = 1000;
+
 #[derive(Clone, Copy)]
 pub struct Glob<'a> {
     pattern: &'a [u8],
@@ -37,11 +40,15 @@ impl<'a> Glob<'a> {
         }
         let (literal, mut pattern) = self.pattern.split_at(self.literal_len);
         let Some(mut text) = text.strip_prefix(literal) else { return false };
-        let mut retry = None;
+        let (mut retry, mut star_count) = (None, 0);
         loop {
             match (pattern, text) {
                 ([b'*'], _) | ([], []) => return true,
                 ([b'*', after @ ..], _) => {
+                    star_count += usize::from(after[0] != b'*');
+                    if star_count > STAR_COUNT_MAX {
+                        return false;
+                    }
                     (pattern, retry) = (after, Some((after, text)));
                     continue;
                 }
@@ -116,7 +123,9 @@ mod tests {
 
     #[test]
     fn many_wildcards_do_not_explode() {
-        let pattern = "a*".repeat(50_000) + "b";
-        assert!(!Glob::new(pattern.as_bytes()).matches("a".repeat(50_000).as_bytes()));
+        let matches = |pattern: String| Glob::new(pattern.as_bytes()).matches(&[b'a'; 50_000]);
+        assert!(!matches("a*".repeat(900) + "b"));
+        assert!(matches("*?".repeat(1000)));
+        assert!(!matches("*?".repeat(1001)));
     }
 }

@@ -55,7 +55,13 @@ fn get(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     for pattern in args.rest() {
         let lower_case = pattern.to_ascii_lowercase();
         let glob = Glob::new(&lower_case);
-        for (name, value) in values.iter().filter(|(name, _)| glob.matches(name.as_bytes())) {
+        let is_hidden = |name| {
+            Setting::find(name).is_some_and(|setting| setting.traits.contains(&Trait::Hidden))
+        };
+        let matching = values.iter().filter(|(name, _)| glob.matches(name.as_bytes()));
+        for (name, value) in
+            matching.filter(|(name, _)| glob.literal().is_some() || !is_hidden(name))
+        {
             // A setting that is asked for by name comes back as it was spelled.
             found.entry(name).or_insert((
                 if glob.literal().is_some() { pattern } else { name.as_bytes() },
