@@ -1,6 +1,5 @@
 //! The `cinnabar` program: flags, logging, signals and the allocator around the library's server.
 
-mod allocator;
 mod cli;
 mod environment;
 mod flags;
@@ -12,11 +11,13 @@ use std::{env, error::Error, path::Path, process::ExitCode};
 
 use cinnabar::{Config, Server};
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     if env::args_os().next().is_some_and(|name| Path::new(&name).ends_with("redis-cli")) {
         return cli::main();
     }
-    allocator::configure();
     match serve() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
