@@ -56,17 +56,17 @@ impl Contender {
         Load::connect(self, requests, 1).run(Limit::OnePass);
     }
 
-    /// Of all its threads, in the kernel and out of it.
+    /// Of all its threads, those that have ended included, in the kernel and out of it.
+    #[allow(unsafe_code)]
     pub fn cpu_time(&self) -> Duration {
-        let threads = fs::read_dir(format!("/proc/{}/task", self.child.id())).unwrap();
-        let nanos = |line: String| line.split(' ').next()?.parse::<u64>().ok();
-        Duration::from_nanos(
-            threads
-                .filter_map(|thread| {
-                    nanos(fs::read_to_string(thread.ok()?.path().join("schedstat")).ok()?)
-                })
-                .sum(),
-        )
+        let (mut clock, mut time) = (0, libc::timespec { tv_sec: 0, tv_nsec: 0 });
+        // SAFETY: each call writes only to the variable that it is given.
+        let has_worked = unsafe {
+            libc::clock_getcpuclockid(self.child.id() as i32, &mut clock) == 0
+                && libc::clock_gettime(clock, &mut time) == 0
+        };
+        assert!(has_worked, "cannot read the server's CPU time");
+        Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
     }
 
     pub fn resident_size(&self) -> usize {

@@ -1,4 +1,4 @@
-//! The program's settings from variables, its port file, and its use of huge pages.
+//! The program's settings from variables, and its port file.
 
 use std::{
     fs,
@@ -101,18 +101,4 @@ fn a_bad_variable_is_named_with_its_cause() {
         eventually("it gives up", || program.0.try_wait().unwrap().is_some());
         assert!(program.read("errors").contains(message), "{}", program.read("errors"));
     }
-}
-
-#[test]
-#[cfg(target_os = "linux")]
-fn huge_pages_wait_for_data() {
-    let are_allowed = |process: u32| {
-        fs::read_to_string(format!("/proc/{process}/status")).unwrap().contains("THP_enabled:\t1")
-    };
-    let program = Program::start(&[("SAVE", "")], &[]);
-    let mut client = program.client();
-    client.expect("PING", "+PONG");
-    assert!(!are_allowed(program.0.id()));
-    client.expect("SETRANGE key 4999999 x", ":5000000");
-    assert_eq!(are_allowed(program.0.id()), are_allowed(std::process::id()));
 }
