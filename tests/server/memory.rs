@@ -79,7 +79,8 @@ fn each_ranking_keeps_the_keys_that_it_values() {
         ("allkeys-lrm", "GET key:{}", false),
         ("volatile-ttl", "EXPIRE key:{} 99999", true),
     ] {
-        let server = Embedded::frozen(&format!("--maxmemory-policy {policy}"));
+        // Counters decay when the clock passes a full minute, which would even them out.
+        let server = Embedded::frozen(&format!("--maxmemory-policy {policy} --lfu-decay-time 0"));
         let mut client = server.client();
         fill(&mut client, "key", 200, &["EX", "1000"]);
         client.expect("DEBUG CLOCK ADVANCE 5000", "+OK");
