@@ -80,7 +80,8 @@ impl Setting {
 #[derive(Clone, Default)]
 struct Given {
     /// See [`Config::latest_tls_edit`].
-    tls_edits: (u64, &'static str),
+    tls_edit_count: u64,
+    latest_tls_field: &'static str,
     /// The config file, as an absolute path.
     file: Option<std::path::PathBuf>,
     log_threshold: LogThreshold,
@@ -108,7 +109,8 @@ impl Config {
             (setting.assign)(self, value.as_ref()).map_err(SetError::Refused)?;
             self.given.fields.insert(setting.field);
             if setting.field.starts_with("tls_") {
-                self.given.tls_edits = (self.given.tls_edits.0 + 1, setting.field);
+                self.given.tls_edit_count += 1;
+                self.given.latest_tls_field = setting.field;
             }
         } else {
             let name = foreign::accept(name, value.as_ref())?;
@@ -130,7 +132,7 @@ impl Config {
 
     /// How many times a `tls-*` setting was given, and the field of the latest.
     pub(crate) fn latest_tls_edit(&self) -> (u64, &'static str) {
-        self.given.tls_edits
+        (self.given.tls_edit_count, self.given.latest_tls_field)
     }
 
     /// Describes every setting, for `--help`.

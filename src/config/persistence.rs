@@ -24,11 +24,11 @@ impl Config {
             || is_given("dbfilename")
             || (is_given("appendonly") && self.appendonly)
             || (is_given("save") && !self.save.is_empty());
-        let is_log_open = !is_given("appendonly");
+        let is_log_undecided = !is_given("appendonly");
         if !uses_files {
             self.save.clear();
         }
-        if is_log_open {
+        if is_log_undecided {
             self.appendonly = !self.save.is_empty();
         }
         uses_files

@@ -10,13 +10,14 @@ use super::grisu;
 #[inline]
 pub fn parse_float(text: &[u8]) -> Option<f64> {
     let value = parse_number(text)?;
-    let out_of_range = || {
+    let has_nonzero_digit = || {
         let is_exponent =
             |byte: &u8| b"pP".contains(byte) || (b"eE".contains(byte) && !is_hex(text));
         let mut mantissa = text.iter().take_while(|byte| !is_exponent(byte));
         mantissa.any(|byte| matches!(byte, b'1'..=b'9'))
     };
-    (!((value == 0.0 || value.is_infinite()) && out_of_range())).then_some(value)
+    let is_out_of_range = (value == 0.0 || value.is_infinite()) && has_nonzero_digit();
+    (!is_out_of_range).then_some(value)
 }
 
 /// Reads the end of a score range, where Redis also takes leading spaces, an empty text as zero,

@@ -34,10 +34,15 @@ const POWERS: [Binary; 87] = {
 const fn power_of_ten(mut power: i32) -> Binary {
     let (mut wide, mut exponent) = (1u128 << 123, -123);
     while power != 0 {
-        (wide, exponent) =
-            if power > 0 { (wide * 10, exponent) } else { (wide * 16 / 10, exponent - 4) };
+        if power > 0 {
+            wide *= 10;
+        } else {
+            wide = wide * 16 / 10;
+            exponent -= 4;
+        }
         let excess = 4 - wide.leading_zeros();
-        (wide, exponent) = (wide >> excess, exponent + excess as i32);
+        wide >>= excess;
+        exponent += excess as i32;
         power -= power.signum();
     }
     Binary { mantissa: ((wide + (1 << 59)) >> 60) as u64, exponent: exponent + 60 }
@@ -71,16 +76,26 @@ fn digits_within(high: u64, mut width: u64, mut target: u64, fraction_bits: u32)
     let one = 1 << fraction_bits;
     let (mut digits, mut rest) = (high >> fraction_bits, high & (one - 1));
     let (mut power, mut unit) = (0, one);
+    // Drop whole digits while what is dropped fits the interval.
     while digits >= 10 && rest + digits % 10 * unit <= width {
-        (digits, rest) = (digits / 10, rest + digits % 10 * unit);
-        (power, unit) = (power + 1, unit * 10);
+        rest += digits % 10 * unit;
+        digits /= 10;
+        unit *= 10;
+        power += 1;
     }
+    // Or take decimals until what is left does.
     while rest > width || (power < 0 && rest == width) {
-        (digits, rest) = (digits * 10 + ((rest * 10) >> fraction_bits), (rest * 10) & (one - 1));
-        (power, width, target) = (power - 1, width * 10, target * 10);
+        rest *= 10;
+        digits = digits * 10 + (rest >> fraction_bits);
+        rest &= one - 1;
+        width *= 10;
+        target *= 10;
+        power -= 1;
     }
+    // Lower the last digit while that comes closer to the double.
     while width - rest >= unit && (rest + unit).abs_diff(target) < rest.abs_diff(target) {
-        (digits, rest) = (digits - 1, rest + unit);
+        digits -= 1;
+        rest += unit;
     }
     (digits, power)
 }
