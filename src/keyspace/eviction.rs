@@ -57,11 +57,12 @@ impl Keyspace {
         let eligible = |database: &Database| {
             if policy.only_volatile { database.deadline_count() } else { database.len() }
         };
-        let total: usize = self.databases.iter().map(eligible).sum();
+        let databases = &self.databases[..self.state.used_database_count];
+        let total: usize = databases.iter().map(eligible).sum();
         let per_victim = if ranking == Ranking::Random { 1 } else { sample_count * SAMPLE_FACTOR };
         let mut sampled = SmallVec::<[(u64, usize, &Entry); 256]>::new();
         for (db, database) in
-            self.databases.iter().enumerate().filter(|(_, database)| eligible(database) > 0)
+            databases.iter().enumerate().filter(|(_, database)| eligible(database) > 0)
         {
             let share = (VICTIMS_PER_ROUND * per_victim * eligible(database)).div_ceil(total);
             let entries = sample(database, share, policy, &mut self.state);

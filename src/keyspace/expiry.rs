@@ -89,7 +89,7 @@ impl Keyspace {
     /// Handles a few dozen of the earliest timers, if they have fired.
     pub fn expire_some(&mut self) {
         let earliest = |keyspace: &Self| {
-            let times = keyspace.databases.iter().map(|database| database.timers.next_ms());
+            let times = keyspace.used_databases().iter().map(|database| database.timers.next_ms());
             times.enumerate().filter_map(|(db, time)| Some((time?, db))).min()
         };
         if let Some((_, db)) = earliest(self).filter(|(time, _)| *time < self.state.now_ms) {

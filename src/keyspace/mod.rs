@@ -23,6 +23,7 @@ pub use database::Database;
 pub use entry::{Entry, StringRef};
 pub use expiry::ExpiryMode;
 pub use journal::{Change, Event, Journal};
+pub use load::{FillError, FillOptions, Filler};
 pub use open_key::{Expiry, OpenKey};
 pub use prefetch::Probe;
 use rand::rngs::SmallRng;
@@ -54,6 +55,8 @@ pub struct State {
     pub change_count: u64,
     /// No timer of any database fires before this.
     next_timer_ms: i64,
+    /// No database from this number on has ever held a key.
+    used_database_count: usize,
     reclaimer: Reclaimer,
     /// Where the next key that is looked up may well be, in whichever database.
     likely_slot: Slot,
@@ -74,11 +77,6 @@ pub struct Counters {
 }
 
 impl Keyspace {
-    /// Frees `count` things that are not keys, on another thread if they are large.
-    pub fn dispose(&mut self, heap_size: usize, count: usize, garbage: impl Send + 'static) {
-        self.state.reclaimer.dispose(heap_size, count, garbage);
-    }
-
     pub fn new(database_count: usize) -> Self {
         let state = State {
             now_ms: 0,
@@ -88,6 +86,7 @@ impl Keyspace {
             counters: Counters::default(),
             change_count: 0,
             next_timer_ms: i64::MAX,
+            used_database_count: 0,
             reclaimer: Reclaimer::default(),
             ignores_timers: false,
             likely_slot: Slot::default(),
@@ -188,17 +187,28 @@ impl Keyspace {
         self.state.change_count += 1;
         if first != second {
             self.databases.swap(first, second);
+            self.state.note_use_of(first.max(second));
             [first, second].into_iter().for_each(|db| self.state.journal.record_database(db));
         }
     }
 
+    /// Frees `count` things that are not keys, on another thread if they are large.
+    pub fn dispose(&mut self, heap_size: usize, count: usize, garbage: impl Send + 'static) {
+        self.state.reclaimer.dispose(heap_size, count, garbage);
+    }
+
     /// The keys and values alone, without the tables that hold them.
     pub fn dataset_size(&self) -> usize {
-        self.databases.iter().map(|database| database.totals.heap_size).sum()
+        self.used_databases().iter().map(|database| database.totals.heap_size).sum()
     }
 
     pub fn heap_size(&self) -> usize {
-        self.databases.iter().map(Database::heap_size).sum()
+        self.used_databases().iter().map(Database::heap_size).sum()
+    }
+
+    /// For work that is done every turn: there may be thousands of databases, and most use one.
+    fn used_databases(&self) -> &[Database] {
+        &self.databases[..self.state.used_database_count]
     }
 
     #[inline(always)]
@@ -229,6 +239,11 @@ impl Keyspace {
 }
 
 impl State {
+    #[inline]
+    fn note_use_of(&mut self, db: usize) {
+        self.used_database_count = self.used_database_count.max(db + 1);
+    }
+
     pub fn release_free_memory(&mut self) {
         self.reclaimer.release_free_memory();
     }

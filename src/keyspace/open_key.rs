@@ -273,7 +273,10 @@ impl<'a> OpenKey<'a> {
             entry.set_access(self.entry().map_or_else(|| self.state.first_access(), Entry::access));
         }
         match self.slot {
-            None => self.slot = Some(self.database.table.insert_new(self.hash, entry)),
+            None => {
+                self.slot = Some(self.database.table.insert_new(self.hash, entry));
+                self.state.note_use_of(self.db);
+            }
             Some(slot) => {
                 let old = std::mem::replace(&mut self.database.table[slot], entry);
                 self.state.reclaimer.dispose_entry(old);

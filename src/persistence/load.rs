@@ -10,14 +10,14 @@ use std::{
 use super::{Persistence, files::At};
 use crate::{
     engine::{Engine, Host, LoadPolicy, Targets},
-    keyspace::{Entry, ExpiryMode},
-    rdb::{KeyInfo, Limits, Loaded, Reader, Record},
+    keyspace::{ExpiryMode, FillOptions, Filler},
+    rdb::{Limits, Reader, Record},
     resp::Error,
-    text::Quoted,
 };
 
 pub const READ_LEN: usize = 256 * 1024;
-const BATCH_LEN: usize = 32;
+/// The clock is read after so many records, or after `READ_LEN` bytes.
+const RECORDS_PER_LOOK: u64 = 32;
 const SERVE_PERIOD: Duration = Duration::from_millis(4);
 const REPORT_PERIOD: Duration = Duration::from_secs(2);
 
@@ -52,10 +52,8 @@ impl Persistence {
 pub struct Loader<'a> {
     pub engine: &'a mut Engine,
     pub host: &'a mut dyn Host,
-    /// Leave out the keys that have expired. No log may go on from such a load, since it would
-    /// never learn that they went.
+    /// See [`FillOptions`].
     pub drops_expired: bool,
-    /// A key that is there already is replaced. Otherwise it is an error.
     pub replaces: bool,
     /// The size of the files that are done.
     pub finished_size: u64,
@@ -129,43 +127,29 @@ impl<'a> Loader<'a> {
     pub fn load_rdb(&mut self, input: impl BufRead) -> io::Result<u64> {
         let limits = Limits::from(&self.engine.config);
         let mut reader = Reader::new(input, limits).map_err(io::Error::other)?;
-        let (mut db, mut batch, mut batch_offset) = (0, Vec::with_capacity(BATCH_LEN), 0);
+        let mut filler = Filler::new(FillOptions {
+            drops_expired: self.drops_expired,
+            replaces: self.replaces,
+            // No key takes fewer than four bytes.
+            reserved_key_count_max: self.progress.total_size / 4,
+        });
+        let (mut record_count, mut looked_offset) = (0, 0);
         while let Some(record) = reader.next_record().map_err(io::Error::other)? {
             match record {
-                Record::Key { key, info, value } => {
-                    let is_expired = |deadline_ms| deadline_ms < self.engine.keyspace.state.now_ms;
-                    if self.drops_expired && info.deadline_ms.is_some_and(is_expired) {
-                        self.status.expired_key_count += 1;
-                    } else if !matches!(&value, Loaded::Other(value) if value.is_spent()) {
-                        batch.push((Entry::with_loaded(key, value), info));
-                    }
-                    if batch.len() == BATCH_LEN || reader.offset() > batch_offset + READ_LEN as u64
-                    {
-                        batch_offset = reader.offset();
-                        self.insert(db, &mut batch)?;
-                        self.reach(reader.offset())?;
-                    }
-                }
-                Record::Select(number) => {
-                    self.insert(db, &mut batch)?;
-                    db = self.database(number)?;
-                }
-                // No key takes fewer bytes than that, whatever a damaged file may claim.
-                Record::SizeHint(count) => {
-                    self.engine
-                        .keyspace
-                        .reserve(db, count.min(self.progress.total_size / 4) as usize);
-                }
-                Record::Function(source) => {
-                    let loaded = self.engine.scripts.load_libraries(&[source], LoadPolicy::Replace);
-                    loaded.map_err(|error| {
-                        io::Error::other(format!("a function library: {error}"))
-                    })?;
-                }
-                Record::Aux { .. } => {}
+                Record::Function(source) => self.load_library(source)?,
+                other => filler.take(&mut self.engine.keyspace, other).map_err(io::Error::other)?,
+            }
+            record_count += 1;
+            if record_count % RECORDS_PER_LOOK == 0
+                || reader.offset() > looked_offset + READ_LEN as u64
+            {
+                looked_offset = reader.offset();
+                self.reach(looked_offset)?;
             }
         }
-        self.insert(db, &mut batch)?;
+        filler.flush(&mut self.engine.keyspace).map_err(io::Error::other)?;
+        self.status.key_count += filler.key_count;
+        self.status.expired_key_count += filler.expired_key_count;
         Ok(reader.offset())
     }
 
@@ -173,18 +157,9 @@ impl<'a> Loader<'a> {
         self.progress.started.elapsed()
     }
 
-    fn database(&self, number: u64) -> io::Result<usize> {
-        let count = self.engine.config.databases;
-        usize::try_from(number).ok().filter(|db| *db < count).ok_or_else(|| {
-            io::Error::other(format!("it uses database {number}, but `databases` is {count}"))
-        })
-    }
-
-    fn insert(&mut self, db: usize, batch: &mut Vec<(Entry, KeyInfo)>) -> io::Result<()> {
-        self.status.key_count += batch.len() as u64;
-        self.engine.keyspace.load(db, batch, self.replaces).map_err(|key| {
-            io::Error::other(format!("the key {} is in database {db} twice", Quoted(&key)))
-        })
+    fn load_library(&self, source: &[u8]) -> io::Result<()> {
+        let loaded = self.engine.scripts.load_libraries(&[source], LoadPolicy::Replace);
+        loaded.map_err(|error| io::Error::other(format!("a function library: {error}")))
     }
 }
 

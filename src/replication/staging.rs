@@ -6,14 +6,13 @@ use std::io::BufRead;
 use super::handshake::Failure;
 use crate::{
     engine::{Engine, LoadPolicy},
-    keyspace::{Entry, Keyspace},
+    keyspace::{FillError, FillOptions, Filler, Keyspace},
     persistence::Persistence,
-    rdb::{self, Fault, KeyInfo, Limits, Loaded, Reader, Record},
-    text::{Quoted, parse_unsigned},
+    rdb::{self, Fault, Limits, Reader, Record},
+    text::parse_unsigned,
 };
 
-const BATCH_LEN: usize = 32;
-/// Nothing vouches for a size hint, so a larger table must grow as its keys come.
+/// The snapshot's size is not known beforehand, so it cannot bound a size hint.
 const RESERVED_KEY_COUNT_MAX: u64 = 1 << 23;
 
 pub struct Staging {
@@ -40,31 +39,21 @@ impl Staging {
         let mut staged =
             Box::new(Staged { keyspace: self.keyspace, libraries: Vec::new(), stream_db: 0 });
         let mut reader = Reader::new(input, self.limits)?;
-        let (mut db, mut batch) = (0, Vec::with_capacity(BATCH_LEN));
+        let mut filler = Filler::new(FillOptions {
+            reserved_key_count_max: RESERVED_KEY_COUNT_MAX,
+            ..FillOptions::default()
+        });
         while let Some(record) = reader.next_record()? {
             match record {
-                Record::Key { value: Loaded::Other(value), .. } if value.is_spent() => {}
-                Record::Key { key, info, value } => {
-                    batch.push((Entry::with_loaded(key, value), info));
-                    if batch.len() == BATCH_LEN {
-                        staged.insert(db, &mut batch)?;
-                    }
-                }
-                Record::Select(number) => {
-                    staged.insert(db, &mut batch)?;
-                    db = staged.database(number)?;
-                }
-                Record::SizeHint(count) => {
-                    staged.keyspace.reserve(db, count.min(RESERVED_KEY_COUNT_MAX) as usize);
-                }
                 Record::Function(source) => staged.libraries.push(source.into()),
                 Record::Aux { name: b"repl-stream-db", value } => {
-                    staged.stream_db = staged.database(parse_unsigned(value).unwrap_or(0))?;
+                    let number = parse_unsigned(value).unwrap_or(0);
+                    staged.stream_db = staged.keyspace.database_index(number)?;
                 }
-                Record::Aux { .. } => {}
+                other => filler.take(&mut staged.keyspace, other)?,
             }
         }
-        staged.insert(db, &mut batch)?;
+        filler.flush(&mut staged.keyspace)?;
         Ok(staged)
     }
 }
@@ -84,20 +73,15 @@ impl Staged {
         engine.apply_changes();
         Ok(())
     }
+}
 
-    fn database(&self, number: u64) -> Result<usize, Failure> {
-        let count = self.keyspace.databases().len();
-        usize::try_from(number).ok().filter(|db| *db < count).ok_or_else(|| {
-            Failure::Lasting(format!(
-                "the primary uses database {number}, but `databases` is {count}"
-            ))
-        })
-    }
-
-    fn insert(&mut self, db: usize, batch: &mut Vec<(Entry, KeyInfo)>) -> Result<(), Failure> {
-        self.keyspace.load(db, batch, false).map_err(|key| {
-            Failure::passing(format!("the primary's snapshot has the key {} twice", Quoted(&key)))
-        })
+impl From<FillError> for Failure {
+    fn from(error: FillError) -> Self {
+        let cause = format!("the primary's snapshot: {error}");
+        match error {
+            FillError::NoSuchDatabase { .. } => Self::Lasting(cause),
+            FillError::RepeatedKey { .. } => Self::passing(cause),
+        }
     }
 }
 
