@@ -28,7 +28,7 @@ impl Engine {
     #[inline]
     pub(super) fn check_disk(&self, key: ClientKey, command: Listed) -> Result {
         let Some(refusal) = &self.durability.refusal else { return Ok(()) };
-        let queued = self.clients[key].transaction.as_ref().filter(|_| command.name == "exec");
+        let queued = self.clients[key].transaction_run_by(&command);
         let writes = command.has(Write) || queued.is_some_and(|queued| queued.has_any(&[Write]));
         if writes { Err(refusal.clone()) } else { Ok(()) }
     }

@@ -2,6 +2,14 @@
 //!
 //! The engine touches no socket. The server hands it each client's [`Inbox`](crate::resp::Inbox)
 //! and sends what it finds in the client's output.
+//!
+//! | To learn about | Read |
+//! |---|---|
+//! | A request's way | `pipeline`, `admission`, `dispatch`, then `changes` and `effects` |
+//! | What a command is, and is handed | `command`, `keys`, `command_table`, `args`, `context` |
+//! | Why a request is refused | `acl`, `cluster`, `memory`, `durability`, `role` |
+//! | Why one waits | `transaction`, `blocking`, `quorum`, `pause` |
+//! | Who hears of it | `clients`, `pubsub`, `tracking`, `monitoring` |
 
 mod absent;
 pub mod acl;
@@ -9,9 +17,6 @@ mod admission;
 mod args;
 mod blocking;
 mod changes;
-mod client;
-mod client_info;
-mod client_limits;
 mod clients;
 mod clock;
 mod cluster;
@@ -30,10 +35,8 @@ mod pipeline;
 mod prefix_map;
 mod pubsub;
 mod quorum;
-mod rates;
 mod role;
 mod scripts;
-mod stats;
 pub mod system;
 mod tracking;
 mod transaction;
@@ -42,9 +45,7 @@ use std::{rc::Rc, time::Duration};
 
 pub use args::{Args, Argument};
 pub use blocking::{Unblock, Wait};
-pub use client::{Client, Closing, Peer, ReplyMode};
-pub use client_info::ClientClass;
-pub use clients::{ClientKey, Clients};
+pub use clients::{Client, ClientClass, ClientKey, Clients, Closing, Peer, ReplyMode};
 pub use clock::{Clock, Tick};
 pub use cluster::Slot;
 pub use command_table::{CommandId, CommandTable, Listed};
@@ -52,13 +53,12 @@ pub use context::{Context, Origin};
 pub use effects::Targets;
 pub use keys::{Extent, KeyFlag, Start};
 pub use memory::OUT_OF_MEMORY;
-pub use monitoring::{Histogram, HotKeys, HotKeysOptions, SlowTotals, Spike, Spikes};
+pub use monitoring::{Histogram, HotKeys, HotKeysOptions, SlowTotals, Spike, Spikes, Stats};
 pub use pipeline::Progress;
 pub use pubsub::Topic;
 pub use quorum::{Ack, Quorum};
 pub use role::{PRIMARY_DOWN, SyncWishes};
 pub use scripts::{LoadPolicy, Scripts};
-pub use stats::Stats;
 pub use tracking::{Tracker, TrackingMode};
 pub use transaction::Transaction;
 
@@ -90,7 +90,7 @@ pub struct Engine {
     pub pubsub: pubsub::PubSub,
     pub tracking: tracking::Tracking,
     pub monitoring: monitoring::Monitoring,
-    pub rates: rates::Rates,
+    pub rates: monitoring::Rates,
     pub memory: memory::Memory,
     /// Forty hex digits that are new at every start.
     pub run_id: String,
@@ -137,7 +137,7 @@ impl Engine {
             standing: Default::default(),
             quorums: Default::default(),
             busy: None,
-            rates: rates::Rates::default(),
+            rates: monitoring::Rates::default(),
             memory: memory::Memory::default(),
             run_id: hex::encode(rand::random::<[u8; 20]>()),
             is_stopping: false,

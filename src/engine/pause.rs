@@ -80,11 +80,9 @@ impl Engine {
         let may_write =
             self.request_flags(&command, words) & Flag::bits(&[Write, MayReplicate]) != 0;
         let client = &mut self.clients[key];
-        let executes_writes = command.name == "exec"
-            && client
-                .transaction
-                .as_ref()
-                .is_some_and(|queued| queued.has_any(&[Write, MayReplicate]));
+        let executes_writes = client
+            .transaction_run_by(&command)
+            .is_some_and(|queued| queued.has_any(&[Write, MayReplicate]));
         client.is_postponed =
             client.partner.is_none() && (self.pause.stops_reads || may_write || executes_writes);
         if client.is_postponed {

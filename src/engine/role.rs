@@ -76,7 +76,7 @@ impl Engine {
 
     pub(super) fn check_role(&self, key: ClientKey, command: Listed, words: &[&[u8]]) -> Result {
         let flags = self.request_flags(&command, words);
-        let queued = self.clients[key].transaction.as_ref().filter(|_| command.name == "exec");
+        let queued = self.clients[key].transaction_run_by(&command);
         if flags & Flag::bits(&[Write]) != 0 || queued.is_some_and(|it| it.has_any(&[Write])) {
             self.check_writable()?;
         }
@@ -104,9 +104,8 @@ impl Engine {
         }
     }
 
-    /// Runs a unit of the primary's stream, in which nothing expires, blocks or is refused. Only
-    /// commands that changed data are sent, so one that fails with no effect means that the copy
-    /// has gone wrong: the unit ends there.
+    /// Runs a unit of the primary's stream, in which nothing expires, blocks or is refused. It
+    /// ends at a command that shows the copy to have gone wrong.
     #[inline]
     pub fn obey<'a>(
         &mut self,
@@ -119,15 +118,8 @@ impl Engine {
         self.keyspace.state.access.is_suspended = false;
         let mut context = Context::new(self, host, primary);
         let outcome = unit.into_iter().try_for_each(|(command, words)| {
-            let change_count = context.engine.keyspace.state.change_count;
             context.caller().last_command = Some(command.id);
-            scratch.clear();
-            match context.call_from(Origin::Transaction, command, &words, scratch) {
-                Err(error) if context.engine.keyspace.state.change_count == change_count => {
-                    Err((command, error))
-                }
-                _ => Ok(()),
-            }
+            context.replay(command, &words, scratch).map_err(|error| (command, error))
         });
         context.caller().db = context.db;
         self.effects.commit();
@@ -137,5 +129,17 @@ impl Engine {
             self.serve_blocked_clients(host);
         }
         outcome
+    }
+}
+
+impl Context<'_> {
+    /// Runs a command from a log or a primary. Only commands that changed data are recorded there,
+    /// so it is an error if one fails with no effect: the data is no longer being rebuilt.
+    #[inline]
+    pub fn replay(&mut self, command: Listed, words: &[&[u8]], reply: &mut Reply) -> Result {
+        let change_count = self.engine.keyspace.state.change_count;
+        reply.clear();
+        let outcome = self.call_from(Origin::Transaction, command, words, reply);
+        if self.engine.keyspace.state.change_count == change_count { outcome } else { Ok(()) }
     }
 }

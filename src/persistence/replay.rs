@@ -15,7 +15,7 @@ use super::{
     log_reader::LogReader,
 };
 use crate::{
-    engine::{ClientKey, Context, Engine, Host, Origin, Peer},
+    engine::{ClientKey, Context, Engine, Host, Peer},
     keyspace::Probe,
     rdb,
     resp::{Reply, Result},
@@ -94,7 +94,7 @@ fn replay_file(
             keyspace.finish_probes(&mut probes);
             for index in window {
                 let words = reader.words(index);
-                apply(loader.engine, loader.host, client, &words, &mut reply).map_err(|error| {
+                run(loader.engine, loader.host, client, &words, &mut reply).map_err(|error| {
                     let (offset, name) = (reader.offset_of(index), Quoted(words[0]));
                     io::Error::other(format!(
                         "the command {name} at offset {offset} fails: {error}"
@@ -125,21 +125,6 @@ fn replay_file(
     )))
 }
 
-/// Only commands that changed data are logged, so one that fails with no effect means that the data
-/// is no longer being rebuilt.
-fn apply(
-    engine: &mut Engine,
-    host: &mut dyn Host,
-    client: ClientKey,
-    words: &[&[u8]],
-    reply: &mut Reply,
-) -> Result {
-    let change_count = engine.keyspace.state.change_count;
-    reply.clear();
-    let outcome = run(engine, host, client, words, reply);
-    if engine.keyspace.state.change_count == change_count { outcome } else { Ok(()) }
-}
-
 /// Runs a command on the server's own behalf. It cannot block, and needs no permission.
 pub fn run(
     engine: &mut Engine,
@@ -150,7 +135,7 @@ pub fn run(
 ) -> Result {
     let command = engine.commands.resolve_original(words)?;
     let mut context = Context::new(engine, host, client);
-    let outcome = context.call_from(Origin::Transaction, command, words, reply);
+    let outcome = context.replay(command, words, reply);
     context.caller().db = context.db;
     outcome
 }

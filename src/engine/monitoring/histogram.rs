@@ -2,6 +2,8 @@
 //!
 //! Layout: 1,024 counters (8 KB), allocated at the first call. Each doubling of the duration has
 //! 32 of them, so a percentile is right to 3%, and recording is a shift and an increment.
+//! It is ours because every command records here, and HdrHistogram would also keep a least, a
+//! greatest and a total, and check its range, each time.
 
 const PRECISION_BITS: u32 = 5;
 const BUCKET_COUNT: usize = 1024;

@@ -1,23 +1,28 @@
-//! What looks at commands after they have run: the slow log, the latency monitor, MONITOR, HOTKEYS
-//! and key tracking. A command that interests none of them costs one comparison.
+//! What looks at commands after they have run: the statistics, the slow log, the latency monitor,
+//! MONITOR, HOTKEYS and key tracking. Every command is counted; one that interests none of the
+//! others costs one comparison more.
 
 mod histogram;
 mod hot_keys;
 mod latency;
 mod monitor;
+mod rates;
 mod secrets;
 mod slow_log;
+mod stats;
 
 use std::time::Duration;
 
 pub use histogram::Histogram;
 pub use hot_keys::{HotKeys, HotKeysOptions};
 pub use latency::{Spike, Spikes};
+pub use rates::Rates;
 pub use slow_log::SlowTotals;
+pub use stats::Stats;
 
 use super::{
     ClientKey, Context, Engine, Listed, Origin,
-    command::{Command, Fast, SkipMonitor, SkipSlowlog},
+    command::{Command, Fast, RunsScript, SkipSlowlog},
 };
 
 #[derive(Default)]
@@ -43,7 +48,7 @@ impl Command {
     /// Monitors see such a command when it starts, ahead of the commands that it calls.
     #[inline]
     pub(super) fn runs_script(&self) -> bool {
-        self.has(SkipMonitor)
+        self.has(RunsScript)
     }
 }
 
