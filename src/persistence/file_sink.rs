@@ -24,9 +24,6 @@ use crate::{
     rdb::{self, Version},
 };
 
-/// Syncing as it goes keeps the dirty pages few, and with them the wait of the log's own syncs.
-const SYNC_SIZE: usize = 16 << 20;
-
 #[derive(Default)]
 struct Shared {
     backlog_size: AtomicUsize,
@@ -82,27 +79,17 @@ fn write_chunks(
     shared: &Shared,
     waker: &Waker,
 ) -> io::Result<Draft> {
-    let (mut draft, mut unsynced_size) = (Draft::create(&target)?, 0);
-    // The disk works on one stretch while the next is written.
-    let mut sync: Option<Task<()>> = None;
+    let mut draft = Draft::create(&target)?;
     for piece in chunks.iter().take_while(|_| !shared.has_ended.load(Relaxed)) {
         let chunk = match piece {
             Piece::Chunk(chunk) => chunk,
             Piece::End(ending) => {
-                sync.map_or(Ok(()), Task::wait)?;
                 draft.write(&rdb::footer(ending.version, Some(ending.checksum)))?;
                 draft.file.write_all_at(&rdb::header(ending.version), 0)?;
                 return Ok(draft);
             }
         };
         draft.write(&chunk)?;
-        unsynced_size += chunk.len();
-        if unsynced_size >= SYNC_SIZE {
-            sync.map_or(Ok(()), Task::wait)?;
-            let file = draft.file.try_clone()?;
-            sync = Some(Task::spawn("snapshot-sync", Waker::noop(), move || file.sync_data()));
-            unsynced_size = 0;
-        }
         if shared.backlog_size.fetch_sub(chunk.len(), Relaxed) == chunk.len() {
             waker.wake_by_ref();
         }

@@ -5,9 +5,14 @@ use std::{
     fs::{self, File, TryLockError},
     io::{self, Write},
     path::{Path, PathBuf},
+    task::Waker,
 };
 
+use super::task::Task;
 use crate::config::Config;
+
+/// Syncing as it goes keeps the dirty pages few, and with them the wait of the log's own syncs.
+const SYNC_SIZE: usize = 16 << 20;
 
 #[derive(Clone)]
 pub struct Paths {
@@ -79,27 +84,52 @@ pub struct Draft {
     pub file: File,
     temporary: PathBuf,
     target: PathBuf,
+    unsynced_size: usize,
+    /// The disk works on one stretch while the next is written.
+    sync: Option<Task<()>>,
 }
 
 impl Draft {
     /// The name is the same each time, so what a crash leaves is overwritten by the next try.
     pub fn create(target: &Path) -> io::Result<Self> {
-        let temporary = sibling(target, "temp-", "");
+        let temporary = Self::temporary_path(target);
         let mut options = File::options();
         options.read(true).write(true).create(true).truncate(true);
         let file = options.open(&temporary).at(&temporary)?;
-        Ok(Self { file, temporary, target: target.into() })
+        Ok(Self { file, temporary, target: target.into(), unsynced_size: 0, sync: None })
+    }
+
+    pub fn temporary_path(target: &Path) -> PathBuf {
+        sibling(target, "temp-", "")
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
-        self.file.write_all(bytes).at(&self.temporary)
+        self.file.write_all(bytes).at(&self.temporary)?;
+        self.unsynced_size += bytes.len();
+        if self.unsynced_size >= SYNC_SIZE {
+            self.finish_stretch()?;
+            let file = self.file.try_clone().at(&self.temporary)?;
+            self.sync = Some(Task::spawn("snapshot-sync", Waker::noop(), move || file.sync_data()));
+            self.unsynced_size = 0;
+        }
+        Ok(())
     }
 
-    pub fn sync(&self) -> io::Result<()> {
+    fn finish_stretch(&mut self) -> io::Result<()> {
+        self.sync.take().map_or(Ok(()), Task::wait).at(&self.temporary)
+    }
+
+    pub fn sync(&mut self) -> io::Result<()> {
+        self.finish_stretch()?;
         self.file.sync_all().at(&self.temporary)
     }
 
-    pub fn commit(self) -> io::Result<()> {
+    pub fn commit_as(mut self, target: PathBuf) -> io::Result<()> {
+        self.target = target;
+        self.commit()
+    }
+
+    pub fn commit(mut self) -> io::Result<()> {
         self.sync()?;
         fs::rename(&self.temporary, &self.target).at(&self.target)?;
         sync_parent(&self.target)

@@ -14,6 +14,7 @@ mod log;
 mod log_reader;
 mod manifest;
 mod provenance;
+mod received;
 mod reload;
 mod replay;
 mod rewrite;
@@ -24,6 +25,7 @@ mod task;
 
 use std::{cell::RefCell, io, rc::Rc, task::Waker, time::Duration};
 
+pub use files::Draft;
 use files::{Lock, Paths};
 use log::Log;
 pub use reload::{Reload, reload_dump, reload_log};
@@ -53,6 +55,8 @@ pub struct Persistence {
     is_log_whole: bool,
     /// Why the last log was given up. Writes are refused until there is a whole one again.
     log_loss: Option<String>,
+    /// Numbers the copies of snapshots from a primary.
+    received_count: u64,
     dump: dump::Dump,
     rewrite: rewrite::Rewrite,
     snapshot: Option<Snapshot>,
@@ -74,6 +78,7 @@ impl Persistence {
             log: None,
             is_log_whole: false,
             log_loss: None,
+            received_count: 0,
             dump: dump::Dump::new(engine),
             rewrite: Default::default(),
             snapshot: None,
@@ -244,6 +249,7 @@ impl Persistence {
     fn lock_log(&mut self) -> io::Result<()> {
         if self.log_lock.is_none() {
             self.log_lock = Some(self.paths.lock_log()?);
+            received::remove_unfinished_copies(&self.paths);
         }
         Ok(())
     }

@@ -213,10 +213,14 @@ fn commit(paths: &Paths, base: Draft, old: &Manifest, new: &Manifest) -> io::Res
     let size = base.file.metadata()?.len();
     base.commit()?;
     new.write(paths)?;
+    remove_parts(paths, old);
+    Ok(size)
+}
+
+pub fn remove_parts(paths: &Paths, old: &Manifest) {
     for path in old.parts().map(|part| part.path(paths)) {
         if let Err(error) = fs::remove_file(&path).at(&path) {
             tracing::warn!("Cannot remove a file that the log no longer needs: {error}");
         }
     }
-    Ok(size)
 }

@@ -1,9 +1,10 @@
 //! Receives a snapshot in either of the forms of [`upload`](super::upload), and passes it to a
-//! thread that loads it as it comes.
+//! thread that loads it as it comes, and copies it to disk for the append log.
 
 use std::{
     cell::Cell,
     io::{self, BufRead, Read},
+    path::PathBuf,
     thread,
 };
 
@@ -17,11 +18,18 @@ use super::{
     handshake::{Failure, Line, Progress, within},
     staging::{Staged, Staging},
 };
+use crate::persistence::Draft;
 
 const CHUNK_LEN: usize = 256 * 1024;
 /// When the loader is so far behind, the socket is left unread.
 const QUEUED_CHUNK_COUNT_MAX: usize = 16;
 const DELIMITER_LEN: usize = 40;
+
+pub struct Downloaded {
+    pub staged: Box<Staged>,
+    /// The file, synced. A failing disk does not fail the download.
+    pub copy: io::Result<Draft>,
+}
 
 /// Tells where the file ends.
 enum Frame {
@@ -63,19 +71,24 @@ impl Frame {
 pub async fn download(
     line: &mut Line,
     staging: Staging,
+    copy_name: Option<PathBuf>,
     progress: &Cell<Progress>,
-) -> Result<Box<Staged>, Failure> {
+) -> Result<Downloaded, Failure> {
     let header = line.read_line().await?;
     let mut frame = Frame::parse(&header)
         .ok_or_else(|| Failure::passing(format!("the primary sent {header} for a snapshot")))?;
     let ((sender, queue), (report, outcome)) =
         (mpsc::channel(QUEUED_CHUNK_COUNT_MAX), oneshot::channel());
+    let trailer_len = if let Frame::Delimited { .. } = frame { DELIMITER_LEN } else { 0 };
     thread::Builder::new().name("full-sync".into()).spawn(move || {
-        let mut input = Chunks { queue, current: Bytes::new() };
+        let copy = match copy_name {
+            Some(name) => Draft::create(&name),
+            None => Err(io::Error::other("the log was off when the sync began")),
+        };
+        let mut input = Chunks { queue, current: Bytes::new(), copy };
         let staged = staging.load(&mut input);
-        // The delimiter is still to come.
-        while staged.is_ok() && input.queue.blocking_recv().is_some() {}
-        let _ = report.send(staged);
+        let _ = report
+            .send(staged.map(|staged| Downloaded { staged, copy: input.finish(trailer_len) }));
     })?;
 
     let mut size = 0;
@@ -100,12 +113,33 @@ pub async fn download(
 struct Chunks {
     queue: mpsc::Receiver<Bytes>,
     current: Bytes,
+    copy: io::Result<Draft>,
+}
+
+impl Chunks {
+    fn receive(&mut self) -> Option<Bytes> {
+        let chunk = self.queue.blocking_recv()?;
+        if let Ok(copy) = &mut self.copy
+            && let Err(error) = copy.write(&chunk)
+        {
+            self.copy = Err(error);
+        }
+        Some(chunk)
+    }
+
+    /// Waits for the delimiter, which is no part of the file.
+    fn finish(mut self, trailer_len: usize) -> io::Result<Draft> {
+        while self.receive().is_some() {}
+        let mut copy = self.copy?;
+        copy.file.set_len(copy.file.metadata()?.len().saturating_sub(trailer_len as u64))?;
+        copy.sync().map(|()| copy)
+    }
 }
 
 impl BufRead for Chunks {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         if self.current.is_empty() {
-            self.current = self.queue.blocking_recv().unwrap_or_default();
+            self.current = self.receive().unwrap_or_default();
         }
         Ok(&self.current)
     }

@@ -1,14 +1,14 @@
 //! A replica's way from no connection to the start of its primary's stream. It is one future,
 //! which the loop polls, so no step of it holds up a client.
 
-use std::{cell::Cell, io, rc::Rc, time::Duration};
+use std::{cell::Cell, io, path::PathBuf, rc::Rc, time::Duration};
 
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 
 use super::{
-    download::download,
+    download::{Downloaded, download},
     history::Position,
-    staging::{Staged, Staging},
+    staging::Staging,
 };
 use crate::{
     config::{Address, Config, Port},
@@ -56,6 +56,8 @@ pub struct Plan {
     /// The other server is a replica, and is asked to take over.
     pub is_failover: bool,
     pub staging: Staging,
+    /// Where a snapshot is copied to, if the append log is on.
+    pub copy_name: Option<PathBuf>,
     pub progress: Rc<Cell<Progress>>,
 }
 
@@ -68,7 +70,7 @@ pub struct Joined {
 pub enum Start {
     /// The stream goes on where it broke off, perhaps under a new id.
     Continued(Option<String>),
-    Snapshot(Position, Box<Staged>),
+    Snapshot(Position, Downloaded),
 }
 
 /// A connection on which no step may take longer than `repl-timeout`.
@@ -167,7 +169,10 @@ pub async fn join(plan: Plan) -> Result<(Joined, Start), Failure> {
             let position = Position { id: id.into(), offset: offset.ok_or_else(refused)? };
             tracing::info!("Full sync from {primary}");
             progress.set(Progress::Downloading(0));
-            Start::Snapshot(position, download(&mut line, plan.staging, &progress).await?)
+            Start::Snapshot(
+                position,
+                download(&mut line, plan.staging, plan.copy_name, &progress).await?,
+            )
         }
         _ => return Err(refused()),
     };

@@ -16,6 +16,7 @@ use std::{
 use tokio::runtime::Handle;
 
 use super::{
+    download::Downloaded,
     feed::Feed,
     handshake::{self, Failure, Joined, Plan, Progress, Start},
     history::History,
@@ -26,6 +27,7 @@ use crate::{
     config::Address,
     engine::{Engine, Host},
     net::TlsClient,
+    persistence::Persistence,
 };
 
 const RETRY_DELAY_MIN: Duration = Duration::from_millis(25);
@@ -165,6 +167,7 @@ impl Link {
             position: history.is_recorded().then(|| history.position()),
             is_failover: std::mem::take(&mut self.is_failover),
             staging: Staging::new(engine),
+            copy_name: Persistence::of(engine).borrow_mut().name_received_copy(engine),
             progress: Rc::default(),
         })
     }
@@ -196,8 +199,9 @@ fn adopt(engine: &mut Engine, feed: &mut Feed, start: Start) -> Result<(), Failu
                 feed.history.offset
             );
         }
-        Start::Snapshot(position, staged) => {
+        Start::Snapshot(position, Downloaded { staged, copy }) => {
             staged.install(engine)?;
+            Persistence::of(engine).borrow_mut().start_log_from(engine, copy);
             feed.history = History::recorded_from(position);
             feed.drop_replicas(engine);
             tracing::info!("Full sync from {} is finished", primary(engine));

@@ -2,7 +2,7 @@
 
 use std::{fs, process::Command};
 
-use super::{Site, commands};
+use super::{INCREMENT, Site, commands};
 use crate::support::{Process, eventually};
 
 fn limit_file_size(server: &Process, limit: &str) {
@@ -36,6 +36,37 @@ fn a_full_disk_refuses_writes_and_nothing_else_until_it_has_room() {
     let digest = client.call("DEBUG DIGEST");
     server.restart("");
     assert_eq!(server.client().call("DEBUG DIGEST"), digest);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_failed_sync_refuses_writes_until_the_log_is_rewritten() {
+    for policy in ["always", "everysec"] {
+        let (mut site, flags) =
+            (Site::new(), format!("--save '' --appendonly yes --appendfsync {policy}"));
+        site.start(&flags);
+        site.stop();
+        // It takes every write, and cannot be synced.
+        fs::remove_file(site.path(INCREMENT)).unwrap();
+        std::os::unix::fs::symlink("/dev/null", site.path(INCREMENT)).unwrap();
+        let obstacle = site.path("appendonlydir/temp-appendonly.aof.1.base.rdb");
+        fs::create_dir(&obstacle).unwrap();
+
+        let mut client = site.start(&flags);
+        assert_eq!(client.call("SET first 1").is_error(), policy == "always");
+        client.call("DEBUG CLOCK ADVANCE 1000");
+        eventually("the sync fails", || client.info("aof_last_write_status") == "err");
+        assert!(client.call("SET refused 1").text().starts_with("MISCONF"));
+        client.expect("EXISTS first refused", ":1");
+        assert!(client.call("SHUTDOWN").is_error());
+
+        fs::remove_dir(obstacle).unwrap();
+        eventually("writes resume", || {
+            client.call("DEBUG CLOCK ADVANCE 60000");
+            !client.call("SET after 1").is_error()
+        });
+        site.start(&flags).expect("EXISTS first refused after", ":2");
+    }
 }
 
 #[test]

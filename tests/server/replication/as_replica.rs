@@ -1,8 +1,10 @@
+use std::fs;
+
 use super::{
     Node, logging_in,
     stand_ins::{FakePrimary, next_command, snapshot, stream},
 };
-use crate::support::{eventually, replication::replica_of};
+use crate::support::{Process, eventually, replication::replica_of};
 
 /// The record of the string `a` with the value `1`.
 const KEY_A: &[u8] = b"\x00\x01a\x011";
@@ -200,6 +202,50 @@ fn a_full_sync_restarts_the_log() {
         Node::start(&logging_in(&directory)).call("DEBUG DIGEST"),
         primary.call("DEBUG DIGEST")
     );
+}
+
+#[test]
+fn a_replica_that_is_promoted_and_killed_right_after_a_full_sync_loses_nothing() {
+    let (mut primary, mut server) = (Node::start(""), Process::cinnabar(""));
+    let (mut replica, log) = (server.client(), server.directory.path().join("appendonlydir"));
+    // No rewrite can end.
+    fs::create_dir(log.join("temp-appendonly.aof.1.base.rdb")).unwrap();
+    replica.call("SET old 1");
+    primary.call("DEBUG POPULATE 1000");
+    replica.follow(primary.server.address());
+    replica.catch_up_with(&mut primary);
+    replica.call_each(&["REPLICAOF NO ONE", "SET acknowledged 1"]);
+    let digest = replica.call("DEBUG DIGEST");
+    assert!(
+        fs::read(log.join("appendonly.aof.1.base.rdb")).unwrap().iter().nth_back(8) == Some(&0xff)
+    );
+
+    let unfinished = log.join("temp-appendonly.aof.received-7");
+    fs::write(&unfinished, "REDIS").unwrap();
+    server.restart("");
+    assert_eq!(server.client().call("DEBUG DIGEST"), digest);
+    assert!(!unfinished.exists());
+}
+
+#[test]
+fn a_replica_that_cannot_keep_its_snapshot_takes_no_write_until_it_has_a_log() {
+    let (directory, mut primary) = (tempfile::tempdir().unwrap(), Node::start(""));
+    let mut replica = Node::start(&logging_in(&directory));
+    let obstacle = directory.path().join("appendonlydir/appendonly.aof.1.base.rdb");
+    fs::create_dir(&obstacle).unwrap();
+    primary.call("SET a 1");
+    replica.follow(primary.server.address());
+    replica.expect_copy_of(&mut primary);
+    replica.call("REPLICAOF NO ONE");
+    replica.expect_error("SET b 1", "MISCONF");
+
+    fs::remove_dir(obstacle).unwrap();
+    eventually("writes resume", || {
+        replica.call("DEBUG CLOCK ADVANCE 60000");
+        !replica.call("SET b 1").is_error()
+    });
+    drop(replica);
+    Node::start(&logging_in(&directory)).expect("EXISTS a b", ":2");
 }
 
 #[test]
