@@ -1,6 +1,6 @@
 //! Runs Cinnabar, Redis and Valkey side by side: `cargo bench --bench compare -- [options] [name...]`.
 //!
-//! A name picks the workloads and scenarios that start with it, such as `core/` or `core/get`.
+//! A name picks the workloads and scenarios that start with it, such as `string/` or `string/get`.
 //! A workload is one line of a file in `workloads/`; `workload.rs` gives the format. The files are
 //! read at run time. A scenario measures something other than throughput, and is a function
 //! listed in `scenarios/mod.rs`.
@@ -11,8 +11,11 @@
 #[path = "../../tests/support/mod.rs"]
 mod support;
 
+mod chart;
 mod contender;
+mod floor;
 mod load;
+mod measure;
 mod report;
 mod scenarios;
 mod template;
@@ -21,18 +24,15 @@ mod workload;
 use std::time::Duration;
 
 use clap::{Arg, ArgAction, Command, value_parser};
-use contender::{Contender, Kind};
-use load::{Limit, Load, Outcome};
+use contender::Kind;
+use measure::Plan;
 use report::Report;
-use workload::{Interface, Workload};
+use workload::{Way, Workload};
 
 struct Options {
     names: Vec<String>,
-    depths: Vec<usize>,
-    rounds: usize,
-    round_time: Duration,
-    interface: Interface,
-    kinds: &'static [Kind],
+    plan: Plan,
+    publishes: bool,
 }
 
 fn options() -> Options {
@@ -47,99 +47,53 @@ fn options() -> Options {
                 .help("Beginnings of the names to run; `name$` is a whole name"),
         )
         .arg(
-            number("depth", "Pipeline depths, in place of each workload's own")
-                .value_delimiter(','),
+            Arg::new("ways")
+                .long("ways")
+                .help("How to send commands: pipeline depths, `multi` or `lua`")
+                .value_parser(value_parser!(Way))
+                .value_delimiter(',')
+                .default_value("64"),
         )
-        .arg(number("rounds", "Rounds for each server").default_value("4"))
-        .arg(number("millis", "Length of a round").default_value("400"))
-        .arg(
-            Arg::new("via")
-                .long("via")
-                .value_parser(["plain", "multi", "lua"])
-                .default_value("plain"),
-        )
+        .arg(number("rounds", "Rounds for each server").default_value("3"))
+        .arg(number("millis", "Length of a round").default_value("100"))
+        .arg(switch("sweep").help("Run the families of data commands"))
+        .arg(switch("publish").help("Write the results to the table and the chart in docs/"))
         .arg(switch("no-peers").help("Run Cinnabar only, as for profiling"))
         .arg(switch("bench").hide(true))
         .get_matches();
-    Options {
-        names: matches.remove_many("name").into_iter().flatten().collect(),
-        depths: matches.remove_many("depth").into_iter().flatten().collect(),
+    let mut names: Vec<String> = matches.remove_many("name").into_iter().flatten().collect();
+    if matches.get_flag("sweep") {
+        names.extend(report::FAMILIES.map(|family| format!("{family}/")));
+    }
+    let plan = Plan {
+        ways: matches.remove_many("ways").into_iter().flatten().collect(),
         rounds: matches.remove_one("rounds").unwrap(),
         round_time: Duration::from_millis(matches.remove_one::<usize>("millis").unwrap() as u64),
-        interface: match &matches.remove_one::<String>("via").unwrap()[..] {
-            "multi" => Interface::Transaction,
-            "lua" => Interface::Script,
-            _ => Interface::Plain,
-        },
         kinds: if matches.get_flag("no-peers") { &Kind::ALL[..1] } else { &Kind::ALL },
-    }
+    };
+    Options { names, plan, publishes: matches.get_flag("publish") }
 }
 
 fn main() {
-    let options = options();
+    floor::serve_if_started_as_one();
+    let Options { names, plan, publishes } = options();
     let is_wanted = |name: &str| {
-        options.names.is_empty()
-            || options.names.iter().any(|start| format!("{name}$").starts_with(start))
+        names.is_empty() || names.iter().any(|start| format!("{name}$").starts_with(start))
     };
     contender::pin(std::process::id(), contender::LOAD_CORE);
     let mut report = Report::default();
-    for workload in workload::read_all().iter().filter(|workload| is_wanted(&workload.name)) {
-        measure(workload, &options, &mut report);
+    let mut workloads = workload::read_all();
+    workloads.retain(|workload| is_wanted(&workload.name));
+    for neighbours in workloads.chunk_by(Workload::shares_servers_with) {
+        plan.measure(neighbours, &mut report);
     }
     report.summarize();
+    if publishes {
+        report.publish(&plan.ways);
+    }
     for (name, scenario) in scenarios::ALL.iter().filter(|(name, _)| is_wanted(name)) {
-        for kind in options.kinds {
+        for kind in plan.kinds {
             println!("{name:28} {:9} {}", kind.name(), scenario(*kind));
         }
-    }
-}
-
-fn measure(workload: &Workload, options: &Options, report: &mut Report) {
-    let kinds = if workload.has_peers { options.kinds } else { &Kind::ALL[..1] };
-    let contenders: Vec<_> =
-        kinds.iter().map(|kind| Contender::start(*kind, &workload.flags)).collect();
-    for contender in contenders.iter().filter(|_| options.interface == Interface::Script) {
-        contender.client().call_words(&["SCRIPT", "LOAD", workload::RELAY_SCRIPT]);
-    }
-    let empty_sizes: Vec<_> = contenders.iter().map(Contender::resident_size).collect();
-    for requests in workload.fill() {
-        contenders.iter().for_each(|contender| contender.fill(&requests));
-    }
-    let mut replicas = Vec::new();
-    for (kind, primary) in kinds.iter().zip(&contenders) {
-        for _ in 0..workload.replica_count {
-            let replica = Contender::start_replica(*kind);
-            replica.follow(primary);
-            replicas.push(replica);
-        }
-    }
-    if let Some(items) = workload.items {
-        let per_item = |(contender, empty): (&Contender, _)| {
-            (contender.settled_resident_size() - empty) as f64 / items as f64
-        };
-        report.memory(
-            &workload.name,
-            &contenders.iter().zip(empty_sizes).map(per_item).collect::<Vec<_>>(),
-        );
-    }
-    for depth in if options.depths.is_empty() { &workload.depths } else { &options.depths } {
-        let Some(requests) = workload.requests(*depth, options.interface) else { return };
-        let connect = |contender| {
-            Load::connect(contender, &requests, workload.connections)
-                .with_subscribers(workload.subscribers.as_ref())
-        };
-        let mut loads: Vec<_> = contenders.iter().map(connect).collect();
-        let mut best: Vec<Outcome> =
-            loads.iter_mut().map(|load| load.run(Limit::Time(options.round_time))).collect();
-        for _ in 1..options.rounds {
-            for (load, best) in loads.iter_mut().zip(&mut best) {
-                *best = best.or_better(load.run(Limit::Time(options.round_time)));
-            }
-        }
-        for contender in contenders.iter().filter(|_| !replicas.is_empty()) {
-            let full_count = contender.client().sync_counts()[0] as usize;
-            assert_eq!(full_count, workload.replica_count, "a replica lost its link");
-        }
-        report.speed(&workload.name, *depth, &best);
     }
 }

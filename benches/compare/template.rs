@@ -78,6 +78,7 @@ impl Template {
 
     pub fn render(&self, sequence: u64, rng: &mut SmallRng, out: &mut Vec<u8>) {
         let (mut word, mut number) = (Vec::with_capacity(128), 0);
+        let mut numerals = itoa::Buffer::new();
         for command in &self.commands {
             write!(out, "*{}\r\n", command.len()).unwrap();
             for pieces in command {
@@ -88,7 +89,10 @@ impl Template {
                             write!(word, "{:.6}", rng.random_range(*low..*high)).unwrap()
                         }
                         Piece::Letters(len) => {
-                            word.extend((0..*len).map(|_| b'a' + rng.random::<u8>() % 26))
+                            let start = word.len();
+                            word.resize(start + len, 0);
+                            rng.fill(&mut word[start..]);
+                            word[start..].iter_mut().for_each(|byte| *byte = b'a' + *byte % 26);
                         }
                         Piece::Number(source, width) => {
                             number = match source {
@@ -101,13 +105,17 @@ impl Template {
                                 }
                                 Source::Same => number,
                             };
-                            write!(word, "{number:0width$}").unwrap();
+                            let digits = numerals.format(number).as_bytes();
+                            word.resize(word.len() + width.saturating_sub(digits.len()), b'0');
+                            word.extend(digits);
                         }
                     }
                 }
-                write!(out, "${}\r\n", word.len()).unwrap();
-                out.append(&mut word);
-                out.extend(b"\r\n");
+                for part in [b"$", numerals.format(word.len()).as_bytes(), b"\r\n", &word, b"\r\n"]
+                {
+                    out.extend_from_slice(part);
+                }
+                word.clear();
             }
         }
     }

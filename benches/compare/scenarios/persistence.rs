@@ -38,13 +38,14 @@ fn proportional_size(server: &Contender) -> usize {
 
 /// Runs a background job while other clients send `writes`.
 fn under_load(server: &Contender, job: &str, writes: &str) -> String {
-    let requests = Requests::render(&Template::parse(writes, ""), 3_000_000, usize::MAX, 16, false);
+    let requests = Requests::render(&Template::parse(writes, ""), 3_000_000, usize::MAX, false);
     let (size_before, is_over) = (server.settled_resident_size(), AtomicBool::new(false));
     let (mut client, mut peak_size, mut time) = (server.client(), 0, Duration::ZERO);
     thread::scope(|scope| {
         let is_wanted = || !is_over.load(Relaxed);
-        let writing =
-            scope.spawn(move || Load::connect(server, &requests, 8).run(Limit::While(&is_wanted)));
+        let writing = scope.spawn(move || {
+            Load::connect(server, &requests, 8).at_depth(16).run(Limit::While(&is_wanted))
+        });
         let wait = longest_wait(server, || {
             let started = Instant::now();
             client.call(job);
@@ -59,7 +60,7 @@ fn under_load(server: &Contender, job: &str, writes: &str) -> String {
         format!(
             "{time:.2?}, memory peak {growth:.2}x, {wait}; writers: {:.0}k/s, longest wait {:.1?}",
             writes.per_second / 1000.0,
-            writes.longest
+            writes.delay_at(1.0)
         )
     })
 }
