@@ -45,7 +45,7 @@ impl Filler {
         Self { options, ..Self::default() }
     }
 
-    /// Passes over the records that are not about keys. [`Self::flush`] must follow the last one.
+    /// Passes over the records that are not about keys. [`Self::finish`] must follow the last one.
     #[inline]
     pub fn take(&mut self, keyspace: &mut Keyspace, record: Record) -> Result<(), FillError> {
         match record {
@@ -70,8 +70,15 @@ impl Filler {
         if self.batch.len() == BATCH_LEN { self.flush(keyspace) } else { Ok(()) }
     }
 
+    pub fn finish(&mut self, keyspace: &mut Keyspace) -> Result<(), FillError> {
+        self.flush(keyspace)?;
+        // A size hint also counts the keys that have expired since.
+        keyspace.databases.iter_mut().for_each(|database| database.table.shrink_if_sparse());
+        Ok(())
+    }
+
     /// Inserts the keys that are held back.
-    pub fn flush(&mut self, keyspace: &mut Keyspace) -> Result<(), FillError> {
+    fn flush(&mut self, keyspace: &mut Keyspace) -> Result<(), FillError> {
         let db = self.db;
         let table = &keyspace.databases[db].table;
         let hashes: SmallVec<[u32; BATCH_LEN]> =

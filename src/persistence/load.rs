@@ -147,7 +147,7 @@ impl<'a> Loader<'a> {
                 self.reach(looked_offset)?;
             }
         }
-        filler.flush(&mut self.engine.keyspace).map_err(io::Error::other)?;
+        filler.finish(&mut self.engine.keyspace).map_err(io::Error::other)?;
         self.status.key_count += filler.key_count;
         self.status.expired_key_count += filler.expired_key_count;
         Ok(reader.offset())

@@ -44,13 +44,10 @@ impl From<&Config> for Limits {
     fn from(config: &Config) -> Self {
         Self {
             hash: types::hash::Limits::of(config),
-            list: types::list::Limit::new(config.list_max_listpack_size),
+            list: types::list::Limit::of(config),
             set: types::set::Limits::of(config),
             stream: types::stream::Retention::of(config),
-            sorted_set: types::sorted_set::Limits {
-                len_max: config.zset_max_listpack_entries,
-                member_len_max: config.zset_max_listpack_value,
-            },
+            sorted_set: types::sorted_set::Limits::of(config),
         }
     }
 }

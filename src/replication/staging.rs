@@ -53,7 +53,7 @@ impl Staging {
                 other => filler.take(&mut staged.keyspace, other)?,
             }
         }
-        filler.flush(&mut staged.keyspace)?;
+        filler.finish(&mut staged.keyspace)?;
         Ok(staged)
     }
 }

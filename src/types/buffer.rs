@@ -102,3 +102,25 @@ impl Drop for Buffer {
         drop(unsafe { Box::from_raw(self.parts().as_ptr()) });
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng, rngs::SmallRng};
+
+    use super::*;
+
+    #[test]
+    fn random_resizes_agree_with_a_vector() {
+        let mut rng = SmallRng::seed_from_u64(1);
+        let (mut buffer, mut model) = (Buffer::default(), Vec::new());
+        for _ in 0..2000 {
+            let start = rng.random_range(0..=model.len());
+            let old = start..rng.random_range(start..=model.len());
+            let new = vec![rng.random::<u8>(); rng.random_range(0..3) * rng.random_range(0..100)];
+            buffer.resize_part(old.clone(), new.len()).copy_from_slice(&new);
+            model.splice(old, new);
+            assert_eq!(*buffer, model);
+            assert_eq!(*buffer.clone(), model);
+        }
+    }
+}

@@ -1,4 +1,6 @@
 //! The two forms of MurmurHash2 that Redis's HyperLogLogs and Bloom filters are defined by.
+//!
+//! They are ours because stored data depends on every bit of them, and they take twenty lines.
 
 pub const MULTIPLIER_64: u64 = 0xc6a4_a793_5bd1_e995;
 

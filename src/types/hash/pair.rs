@@ -146,3 +146,29 @@ impl Drop for Pair {
         drop(unsafe { Box::from_raw(self.block().1.as_ptr()) });
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng, rngs::SmallRng};
+
+    use super::*;
+
+    #[test]
+    fn every_part_survives_changes_to_the_others() {
+        let mut rng = SmallRng::seed_from_u64(1);
+        let bytes = |rng: &mut SmallRng| -> Vec<u8> {
+            vec![rng.random(); [0, 1, 255, 256][rng.random_range(0..4)]]
+        };
+        for _ in 0..200 {
+            let (name, mut value) = (bytes(&mut rng), bytes(&mut rng));
+            let mut pair = Pair::new(Field { name: &name, value: &value, deadline_ms: None });
+            for _ in 0..10 {
+                let new_value = rng.random_bool(0.5).then(|| bytes(&mut rng));
+                let deadline_ms = rng.random_bool(0.5).then(|| rng.random());
+                pair.update(new_value.as_deref(), deadline_ms);
+                value = new_value.unwrap_or(value);
+                assert_eq!(pair.clone().field(), Field { name: &name, value: &value, deadline_ms });
+            }
+        }
+    }
+}

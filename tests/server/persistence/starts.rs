@@ -166,3 +166,20 @@ fn the_files_of_earlier_releases_open() {
         }
     }
 }
+
+#[test]
+fn the_expired_keys_of_a_dump_leave_no_room_behind() {
+    let flags = format!("--appendonly no {NO_FINAL_SAVE}");
+    let mut site = Site::new();
+    let mut client = site.start(&flags);
+    let empty_size: usize = client.info("used_memory").parse().unwrap();
+    client.expect("SET kept 1 EX 100000", "+OK");
+    client.expect("DEBUG SET-ACTIVE-EXPIRE 0", "+OK");
+    let pairs: String = (0..50_000).map(|number| format!(" {number} 1")).collect();
+    client.expect(&format!("MSETEX 50000{pairs} PXAT 1"), ":1");
+    client.expect("SAVE", "+OK");
+    let mut client = site.start(&flags);
+    assert_eq!(client.info("rdb_last_load_keys_expired"), "50000");
+    assert!(client.info("used_memory").parse::<usize>().unwrap() < empty_size + 100_000);
+    client.expect("PERSIST kept", ":1");
+}
