@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::{Client, ClientKey, Engine, Host, Targets};
 use crate::{
     config::Config,
-    keyspace::{Entry, Event, OpenKey, Probe, Stored, StringRef, Writer},
+    keyspace::{Entry, Event, ExpiryMode, OpenKey, Probe, Stored, StringRef, Writer},
     resp::{Error, Result, Word},
 };
 
@@ -67,6 +67,19 @@ impl<'a> Context<'a> {
     #[inline]
     pub fn field_horizon_ms(&self) -> i64 {
         self.engine.keyspace.state.field_horizon_ms()
+    }
+
+    /// Whether the command comes from a log or a primary, which has accepted it already.
+    #[inline]
+    pub fn is_replaying(&self) -> bool {
+        self.engine.keyspace.state.expiry_mode == ExpiryMode::Ignore
+    }
+
+    /// How long a command may make a string. What is replayed ran under a limit that may have
+    /// been higher, so it gets the highest there is.
+    #[inline]
+    pub fn string_len_max(&self) -> usize {
+        if self.is_replaying() { u32::MAX as usize } else { self.config().proto_max_bulk_len }
     }
 
     pub fn database_index(&self, index: i64) -> Result<usize> {

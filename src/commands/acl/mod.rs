@@ -2,14 +2,16 @@
 
 use rand::Rng;
 
-use super::{common::help, prelude::*};
+use super::{
+    common::{
+        help,
+        rows::{FOR_ANYONE, FOR_OPERATORS, ON_ALL_NODES},
+    },
+    prelude::*,
+};
 use crate::engine::acl::{Selector, User};
 
 pub const FAMILIES: &[&Family] = &[&FAMILY];
-
-const FOR_ANYONE: &[Flag] = &[NoScript, Loading, Stale];
-const FOR_OPERATORS: &[Flag] = &[Admin, NoScript, Loading, Stale];
-const ON_ALL_NODES: &[&str] = &["request_policy:all_nodes", "response_policy:all_succeeded"];
 
 const FAMILY: Family = Family {
     group: "server",

@@ -18,6 +18,6 @@ fn bit_offset(ctx: &Context, text: &[u8], unit: u32) -> Result<usize> {
         .ok()
         .and_then(|count| usize::try_from(count).ok()?.checked_mul(unit as usize));
     offset
-        .filter(|offset| offset / 8 < ctx.config().proto_max_bulk_len)
+        .filter(|offset| offset / 8 < ctx.string_len_max())
         .ok_or(Error::new("ERR bit offset is not an integer or out of range"))
 }

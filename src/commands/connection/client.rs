@@ -3,15 +3,15 @@
 use super::handshake::client_name;
 use crate::{
     commands::{
-        common::{deadline::timeout_in_millis, help},
+        common::{
+            deadline::timeout_in_millis,
+            help,
+            rows::{FOR_ANYONE, FOR_OPERATORS, ON_ALL_NODES},
+        },
         prelude::*,
     },
     engine::{ReplyMode, Unblock},
 };
-
-pub const FOR_ANYONE: &[Flag] = &[NoScript, Loading, Stale];
-pub const FOR_OPERATORS: &[Flag] = &[Admin, NoScript, Loading, Stale];
-const ON_ALL_NODES: &[&str] = &["request_policy:all_nodes", "response_policy:all_succeeded"];
 
 pub const FAMILY: Family = Family {
     group: "connection",

@@ -1,8 +1,10 @@
 //! CLIENT LIST, INFO and KILL: finding connections, to describe or to close them.
 
-use super::client::{FOR_ANYONE, FOR_OPERATORS};
 use crate::{
-    commands::prelude::*,
+    commands::{
+        common::rows::{FOR_ANYONE, FOR_OPERATORS},
+        prelude::*,
+    },
     engine::{Client, ClientClass, ClientKey, Closing, Engine},
 };
 

@@ -1,7 +1,7 @@
 //! What clients send to open, check and close a connection.
 
 use crate::{
-    commands::prelude::*,
+    commands::{common::rows::ON_ALL_SHARDS, prelude::*},
     engine::{
         Closing, REDIS_VERSION, ReplyMode,
         acl::{DEFAULT_USER, Place, Reason},
@@ -18,7 +18,7 @@ pub const FAMILY: Family =
         commands: &[
             Command::new("ping", -1, ping)
                 .flags(&[Fast, AllowSubscribed])
-                .tips(&["request_policy:all_shards", "response_policy:all_succeeded"])
+                .tips(ON_ALL_SHARDS)
                 .syntax("[message]")
                 .about("1.0.0", "O(1)", "Replies with PONG, or with the message."),
             Command::new("echo", 2, echo).flags(&[Loading, Stale, Fast]).syntax("message").about(

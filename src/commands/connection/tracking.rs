@@ -2,9 +2,9 @@
 
 use std::{collections::BTreeSet, ops::Bound};
 
-use super::client::{FOR_ANYONE, on_or_off};
+use super::client::on_or_off;
 use crate::{
-    commands::prelude::*,
+    commands::{common::rows::FOR_ANYONE, prelude::*},
     engine::{Tracker, TrackingMode},
 };
 

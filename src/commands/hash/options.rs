@@ -3,12 +3,9 @@
 //! Redis has three parsers for them, each with its own complaints.
 
 use super::HDEL;
-use crate::{
-    commands::{
-        common::deadline::{Condition, Unit, invalid_expire_time},
-        prelude::*,
-    },
-    keyspace::ExpiryMode,
+use crate::commands::{
+    common::deadline::{Condition, Unit, invalid_expire_time},
+    prelude::*,
 };
 
 /// Redis keeps a field's deadline in 46 bits.
@@ -159,7 +156,7 @@ impl<'a> Options<'a> {
 
 /// Valkey takes any deadline and repeated options, and a replica must take what its primary has.
 fn is_lenient(ctx: &Context) -> bool {
-    ctx.engine.keyspace.state.expiry_mode == ExpiryMode::Ignore
+    ctx.is_replaying()
 }
 
 /// Reads `numfields`, and the words of that many fields.

@@ -2,7 +2,7 @@
 
 use crate::{
     commands::{
-        common::{deadline::invalid_expire_time, help},
+        common::{deadline::invalid_expire_time, help, rows::ON_ALL_SHARDS},
         prelude::*,
     },
     engine::LoadPolicy,
@@ -62,7 +62,7 @@ pub const FUNCTIONS: Family = Family {
         ),
         Command::new("function|restore", -3, restore_functions)
             .flags(&[Write, DenyOom, NoScript])
-            .tips(&["request_policy:all_shards", "response_policy:all_succeeded"])
+            .tips(ON_ALL_SHARDS)
             .syntax("serialized-value [FLUSH|APPEND|REPLACE]")
             .about("7.0.0", "O(N) for N bytes of code", "Loads the libraries in a payload."),
     ],

@@ -2,12 +2,13 @@
 
 use super::{ANY_SHARD, is_flush_mode, kill};
 use crate::{
-    commands::{common::help, prelude::*},
+    commands::{
+        common::{help, rows::ON_ALL_SHARDS},
+        prelude::*,
+    },
     scripting::{Function, Kind, Scripting},
     text::Glob,
 };
-
-const EVERY_SHARD: &[&str] = &["request_policy:all_shards", "response_policy:all_succeeded"];
 
 pub const FAMILY: Family = Family {
     group: "scripting",
@@ -20,12 +21,12 @@ pub const FAMILY: Family = Family {
         ),
         Command::new("function|delete", 3, delete)
             .flags(&[Write, NoScript])
-            .tips(EVERY_SHARD)
+            .tips(ON_ALL_SHARDS)
             .syntax("library-name")
             .about("7.0.0", "O(N) for its N functions", "Deletes a library."),
         Command::new("function|flush", -2, flush)
             .flags(&[Write, NoScript])
-            .tips(EVERY_SHARD)
+            .tips(ON_ALL_SHARDS)
             .syntax("[ASYNC|SYNC]")
             .about("7.0.0", "O(N) for N functions", "Deletes all libraries."),
         Command::new("function|kill", 2, |ctx, _, reply| kill(ctx, Kind::Function, reply))
@@ -39,7 +40,7 @@ pub const FAMILY: Family = Family {
             .about("7.0.0", "O(N) for N functions", "Describes libraries and their functions."),
         Command::new("function|load", -3, load)
             .flags(&[Write, DenyOom, NoScript])
-            .tips(EVERY_SHARD)
+            .tips(ON_ALL_SHARDS)
             .syntax("[REPLACE] function-code")
             .about("7.0.0", "O(N) for N bytes", "Adds a library, or replaces one."),
         Command::new("function|stats", 2, stats)

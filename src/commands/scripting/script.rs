@@ -2,11 +2,12 @@
 
 use super::{ANY_SHARD, is_flush_mode, kill};
 use crate::{
-    commands::{common::help, prelude::*},
+    commands::{
+        common::{help, rows::ON_ALL_NODES},
+        prelude::*,
+    },
     scripting::{Kind, Scripting},
 };
-
-const EVERY_NODE: &[&str] = &["request_policy:all_nodes", "response_policy:all_succeeded"];
 
 pub const FAMILY: Family = Family {
     group: "scripting",
@@ -25,7 +26,7 @@ pub const FAMILY: Family = Family {
             .about("2.6.0", "O(1) a script", "Tells which of the scripts are cached."),
         Command::new("script|flush", -2, flush)
             .flags(&[NoScript])
-            .tips(EVERY_NODE)
+            .tips(ON_ALL_NODES)
             .syntax("[ASYNC|SYNC]")
             .about("2.6.0", "O(N) for N scripts", "Forgets all scripts."),
         Command::new("script|kill", 2, |ctx, _, reply| kill(ctx, Kind::Script, reply))
@@ -34,7 +35,7 @@ pub const FAMILY: Family = Family {
             .about("2.6.0", "O(1)", "Ends the busy script, unless it has written."),
         Command::new("script|load", 3, load)
             .flags(&[NoScript, Stale])
-            .tips(EVERY_NODE)
+            .tips(ON_ALL_NODES)
             .syntax("script")
             .about("2.6.0", "O(N) for N bytes", "Caches a script for good and tells its SHA-1."),
         help::row("script|help", "5.0.0"),

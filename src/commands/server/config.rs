@@ -3,14 +3,17 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    commands::{common::help, prelude::*},
+    commands::{
+        common::{
+            help,
+            rows::{FOR_OPERATORS, ON_ALL_NODES},
+        },
+        prelude::*,
+    },
     config::{SetError, Setting, Trait},
     engine::Stats,
     text::Glob,
 };
-
-const ADMIN: &[Flag] = &[Admin, NoScript, Loading, Stale];
-const EVERY_NODE: &[&str] = &["request_policy:all_nodes", "response_policy:all_succeeded"];
 
 pub const FAMILY: Family = Family {
     group: "server",
@@ -21,26 +24,25 @@ pub const FAMILY: Family = Family {
             "That of the subcommand",
             "Reads and changes settings.",
         ),
-        Command::new("config|get", -3, get).flags(ADMIN).syntax("parameter...").about(
+        Command::new("config|get", -3, get).flags(FOR_OPERATORS).syntax("parameter...").about(
             "2.0.0",
             "O(N) for N settings",
             "Shows the settings whose names match the patterns.",
         ),
         Command::new("config|set", -4, set)
-            .flags(ADMIN)
-            .tips(EVERY_NODE)
+            .flags(FOR_OPERATORS)
+            .tips(ON_ALL_NODES)
             .syntax("<parameter value>...")
             .about(
                 "2.0.0",
                 "O(N) for N settings given",
                 "Changes settings: all of them, or none if one is refused.",
             ),
-        Command::new("config|resetstat", 2, resetstat).flags(ADMIN).tips(EVERY_NODE).about(
-            "2.0.0",
-            "O(1)",
-            "Sets the counters that INFO shows to zero.",
-        ),
-        Command::new("config|rewrite", 2, rewrite).flags(ADMIN).tips(EVERY_NODE).about(
+        Command::new("config|resetstat", 2, resetstat)
+            .flags(FOR_OPERATORS)
+            .tips(ON_ALL_NODES)
+            .about("2.0.0", "O(1)", "Sets the counters that INFO shows to zero."),
+        Command::new("config|rewrite", 2, rewrite).flags(FOR_OPERATORS).tips(ON_ALL_NODES).about(
             "2.8.0",
             "O(N) for N settings",
             "Writes the running settings into the config file.",

@@ -1,8 +1,9 @@
 //! Commands on whole databases.
 
-use crate::{commands::prelude::*, persistence::Persistence};
-
-const EVERY_SHARD: &[&str] = &["request_policy:all_shards", "response_policy:all_succeeded"];
+use crate::{
+    commands::{common::rows::ON_ALL_SHARDS, prelude::*},
+    persistence::Persistence,
+};
 
 pub const FAMILY: Family = Family {
     group: "server",
@@ -15,7 +16,7 @@ pub const FAMILY: Family = Family {
         Command::new("flushdb", -1, flushdb)
             .flags(&[Write])
             .categories(&[Category::Dangerous])
-            .tips(EVERY_SHARD)
+            .tips(ON_ALL_SHARDS)
             .syntax("[ASYNC|SYNC]")
             .about(
                 "1.0.0",
@@ -25,7 +26,7 @@ pub const FAMILY: Family = Family {
         Command::new("flushall", -1, flushall)
             .flags(&[Write])
             .categories(&[Category::Dangerous])
-            .tips(EVERY_SHARD)
+            .tips(ON_ALL_SHARDS)
             .syntax("[ASYNC|SYNC]")
             .about(
                 "1.0.0",

@@ -1,11 +1,13 @@
 //! LATENCY: the spikes that the latency monitor saw, and each command's histogram.
 
 use crate::{
-    commands::{common::help, prelude::*},
+    commands::{
+        common::{help, rows::FOR_OPERATORS},
+        prelude::*,
+    },
     engine::{Histogram, Listed, Spike, Spikes},
 };
 
-const ADMIN: &[Flag] = &[Admin, NoScript, Loading, Stale];
 const REPORTS: &[&str] =
     &["nondeterministic_output", "request_policy:all_nodes", "response_policy:special"];
 
@@ -18,33 +20,33 @@ pub const FAMILY: Family = Family {
             "That of the subcommand",
             "Reports on delays.",
         ),
-        Command::new("latency|latest", 2, latest).flags(ADMIN).tips(REPORTS).about(
+        Command::new("latency|latest", 2, latest).flags(FOR_OPERATORS).tips(REPORTS).about(
             "2.8.13",
             "O(1)",
             "Returns the latest and the worst spike of each kind.",
         ),
         Command::new("latency|history", 3, history)
-            .flags(ADMIN)
+            .flags(FOR_OPERATORS)
             .tips(REPORTS)
             .syntax("event")
             .about("2.8.13", "O(1)", "Returns the recent spikes of one kind."),
-        Command::new("latency|graph", 3, graph).flags(ADMIN).tips(REPORTS).syntax("event").about(
-            "2.8.13",
-            "O(1)",
-            "Draws the recent spikes of one kind.",
-        ),
-        Command::new("latency|doctor", 2, doctor).flags(ADMIN).tips(REPORTS).about(
+        Command::new("latency|graph", 3, graph)
+            .flags(FOR_OPERATORS)
+            .tips(REPORTS)
+            .syntax("event")
+            .about("2.8.13", "O(1)", "Draws the recent spikes of one kind."),
+        Command::new("latency|doctor", 2, doctor).flags(FOR_OPERATORS).tips(REPORTS).about(
             "2.8.13",
             "O(1)",
             "Sums up the spikes, and says where to look.",
         ),
         Command::new("latency|reset", -2, reset)
-            .flags(ADMIN)
+            .flags(FOR_OPERATORS)
             .tips(&["request_policy:all_nodes", "response_policy:agg_sum"])
             .syntax("[event...]")
             .about("2.8.13", "O(1)", "Forgets the spikes of some kinds, or of all."),
         Command::new("latency|histogram", -2, histogram)
-            .flags(ADMIN)
+            .flags(FOR_OPERATORS)
             .tips(REPORTS)
             .syntax("[command...]")
             .about(

@@ -1,7 +1,10 @@
 //! MEMORY: where the bytes go.
 
 use crate::{
-    commands::{common::help, prelude::*},
+    commands::{
+        common::{help, rows::ON_ALL_SHARDS},
+        prelude::*,
+    },
     engine::system,
 };
 
@@ -41,9 +44,11 @@ pub const FAMILY: Family = Family {
             "O(1)",
             "Shows the allocator's statistics.",
         ),
-        Command::new("memory|purge", 2, purge)
-            .tips(&["request_policy:all_shards", "response_policy:all_succeeded"])
-            .about("4.0.0", "O(N) for N free pages", "Hands free memory back to the system now."),
+        Command::new("memory|purge", 2, purge).tips(ON_ALL_SHARDS).about(
+            "4.0.0",
+            "O(N) for N free pages",
+            "Hands free memory back to the system now.",
+        ),
         help::row("memory|help", "4.0.0"),
     ],
 };

@@ -1,7 +1,10 @@
 //! SLOWLOG and MONITOR: the commands that were slow, and all commands as they run.
 
 use crate::{
-    commands::{common::help, prelude::*},
+    commands::{
+        common::{help, rows::ON_ALL_NODES},
+        prelude::*,
+    },
     engine::Origin,
 };
 
@@ -33,10 +36,11 @@ pub const FAMILY: Family = Family {
                 "nondeterministic_output",
             ])
             .about("2.2.12", "O(1)", "Counts the commands in the slow log."),
-        Command::new("slowlog|reset", 2, reset)
-            .flags(ADMIN)
-            .tips(&["request_policy:all_nodes", "response_policy:all_succeeded"])
-            .about("2.2.12", "O(N) for N entries", "Empties the slow log."),
+        Command::new("slowlog|reset", 2, reset).flags(ADMIN).tips(ON_ALL_NODES).about(
+            "2.2.12",
+            "O(N) for N entries",
+            "Empties the slow log.",
+        ),
         help::row("slowlog|help", "6.2.0"),
         Command::new("monitor", 1, monitor).flags(ADMIN).flags(&[NoScript]).about(
             "1.0.0",

@@ -4,7 +4,6 @@ use super::{
     family,
     idempotence::{self, Token},
     ids::{self, StreamReply},
-    is_replaying,
     trim::{self, TrimOptions},
 };
 use crate::{
@@ -114,7 +113,8 @@ impl<'a> Options<'a> {
 fn xadd(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     let (key, mut options) = (args.word()?, Options::default());
     options.read(args)?;
-    if options.producer.is_some() && options.id != WantedId::Any && !is_replaying(ctx) {
+    // Redis logs this form, though it refuses it from a client.
+    if options.producer.is_some() && options.id != WantedId::Any && !ctx.is_replaying() {
         return Err(Error::new(
             "ERR syntax error, IDMP/IDMPAUTO can be used only with auto-generated IDs",
         ));

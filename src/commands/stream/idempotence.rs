@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{family, ids, is_replaying};
+use super::{family, ids};
 use crate::{
     commands::prelude::*,
     types::{
@@ -38,7 +38,7 @@ impl<'a> Token<'a> {
 /// No token lapses in a replay: Redis logs a duplicate as it came, and it must be one again.
 #[inline]
 pub fn time_for_lapses_ms(ctx: &Context) -> i64 {
-    if is_replaying(ctx) { 0 } else { ctx.now_ms() }
+    if ctx.is_replaying() { 0 } else { ctx.now_ms() }
 }
 
 fn xcfgset(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
@@ -87,7 +87,7 @@ fn xidmprecord(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result 
     if token.is_empty() {
         return Err(Error::new("ERR idempotent ID must be non-empty"));
     }
-    let (lapse_ms, may_replace) = (time_for_lapses_ms(ctx), is_replaying(ctx));
+    let (lapse_ms, may_replace) = (time_for_lapses_ms(ctx), ctx.is_replaying());
     let mut stream = ctx.write::<Stream>(key, Event::UNANNOUNCED)?.ok_or(Error::NO_SUCH_KEY)?;
     stream.count_changes(0);
     if stream.entries.get(id).is_none() {

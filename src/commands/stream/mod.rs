@@ -14,10 +14,7 @@ mod trim;
 mod visit;
 
 use super::prelude::*;
-use crate::{
-    keyspace::ExpiryMode,
-    types::{Stream, stream::Group},
-};
+use crate::types::{Stream, stream::Group};
 
 pub const FAMILIES: &[&Family] = &[
     &add::FAMILY,
@@ -34,11 +31,6 @@ pub const FAMILIES: &[&Family] = &[
 
 const fn family(commands: &'static [Command]) -> Family {
     Family { group: "stream", categories: &[Category::Stream], commands }
-}
-
-/// Redis logs some commands in forms that it refuses from a client.
-fn is_replaying(ctx: &Context) -> bool {
-    ctx.engine.keyspace.state.expiry_mode == ExpiryMode::Ignore
 }
 
 #[inline]

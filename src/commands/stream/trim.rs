@@ -1,6 +1,6 @@
 //! XTRIM, and the options that it shares with XADD.
 
-use super::{family, ids, is_replaying};
+use super::{family, ids};
 use crate::{
     commands::prelude::*,
     text::parse_integer,
@@ -75,7 +75,7 @@ impl TrimOptions {
         let problem = match (self.threshold, self.limit) {
             (None, Some(1..)) => "LIMIT cannot be used without specifying a trimming strategy",
             (None, _) if is_required => "XTRIM must be called with a trimming strategy",
-            (_, Some(_)) if !self.is_approximate && !is_replaying(ctx) => {
+            (_, Some(_)) if !self.is_approximate && !ctx.is_replaying() => {
                 "LIMIT cannot be used without the special ~ option"
             }
             (None, _) => return Ok(None),

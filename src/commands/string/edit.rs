@@ -37,7 +37,7 @@ fn check_string_len(len: usize, len_max: usize) -> Result {
 
 fn append(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     const APPEND: Event = Event::string("append");
-    let ([key, suffix], len_max) = (args.words()?, ctx.config().proto_max_bulk_len);
+    let ([key, suffix], len_max) = (args.words()?, ctx.string_len_max());
     let mut key = ctx.open(key);
     let len = key.string()?.unwrap_or_default().len() + suffix.len();
     check_string_len(len, len_max)?;
@@ -51,7 +51,7 @@ fn append(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
 
 fn setrange(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     let (key, offset, patch, len_max) =
-        (args.word()?, args.integer()?, args.word()?, ctx.config().proto_max_bulk_len);
+        (args.word()?, args.integer()?, args.word()?, ctx.string_len_max());
     let offset = usize::try_from(offset).map_err(|_| Error::new("ERR offset is out of range"))?;
     let key = ctx.open(key);
     let mut len = key.string()?.unwrap_or_default().len();

@@ -139,3 +139,17 @@ fn a_single_file_with_annotations_moves_into_the_directory() {
     fs::remove_file(site.path(INCREMENT)).unwrap();
     site.expect_refusal(LOG_ONLY, &[INCREMENT]);
 }
+
+#[test]
+fn a_log_replays_under_a_lower_limit_on_strings() {
+    let mut site = Site::new();
+    let mut client = site.start(LOG_ONLY);
+    client.expect("SETRANGE text 2000000 x", ":2000001");
+    client.expect("APPEND text y", ":2000002");
+    client.expect("SETBIT bits 16000000 1", ":0");
+    client.expect("BITFIELD bits SET u8 #2000001 7", "*[:0]");
+    let mut client = site.start(&format!("{LOG_ONLY} --proto-max-bulk-len 1mb"));
+    client.expect("STRLEN text", ":2000002");
+    client.expect("BITCOUNT bits", ":4");
+    client.expect("APPEND text z", "-ERR string exceeds maximum allowed size (proto-max-bulk-len)");
+}
