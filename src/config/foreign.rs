@@ -98,7 +98,6 @@ pub const UNSUPPORTED: &[(&str, &str)] = &[
     ("enable-module-command", "no"),
     ("gopher-enabled", "no"),
     ("hide-user-data-from-log", "no"),
-    ("io-threads", "1"),
     ("locale-collate", ""),
     ("lua-enable-deprecated-api", "no"),
     ("oom-score-adj", "no"),

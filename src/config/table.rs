@@ -63,6 +63,9 @@ settings! {
     unixsocket: Option<PathBuf> = Verbatim, "", Fixed;
     /// Permissions of the Unix socket, in octal. `0` leaves them to the umask.
     unixsocketperm: u32 = Octal, "0", Fixed;
+    /// Threads that serve the sockets, the command thread included. With more than `1`, the others
+    /// do all the reading, writing and TLS.
+    io_threads: usize = Integer(1, 128), "1", Fixed;
 
     // Clients
 

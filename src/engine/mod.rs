@@ -53,7 +53,9 @@ pub use context::{Context, Origin};
 pub use effects::Targets;
 pub use keys::{Extent, KeyFlag, Start};
 pub use memory::OUT_OF_MEMORY;
-pub use monitoring::{Histogram, HotKeys, HotKeysOptions, SlowTotals, Spike, Spikes, Stats};
+pub use monitoring::{
+    Histogram, HotKeys, HotKeysOptions, SlowTotals, Spike, Spikes, Stats, ThreadStats,
+};
 pub use pipeline::Progress;
 pub use pubsub::Topic;
 pub use quorum::{Ack, Quorum};

@@ -3,6 +3,9 @@
 //! Each socket gets a waker that only queues its token. The loop enters tokio's runtime to wait
 //! for that queue, and leaves it to do the work. A runtime cannot be entered twice, so this is
 //! what lets a long script poll the sockets from inside a command.
+//!
+//! Other threads wake a loop through the same queue. That takes a system call only while the loop
+//! sleeps; a busy one finds the token on its next turn.
 
 use std::{
     future::poll_fn,
@@ -48,7 +51,10 @@ impl Wake for TokenWaker {
         {
             let mut queue = lock(&queue);
             queue.woken.push(self);
-            queue.sleeper.take().into_iter().for_each(Waker::wake);
+            let sleeper = queue.sleeper.take();
+            // The first thing that the sleeper wants is this lock.
+            drop(queue);
+            sleeper.into_iter().for_each(Waker::wake);
         }
     }
 }

@@ -43,10 +43,20 @@ pub struct Socket {
     pub is_unrationed: bool,
 }
 
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Received {
     pub size: usize,
     /// The peer will send no more.
     pub has_ended: bool,
+}
+
+/// What came of a write, and what is left.
+pub struct Sent {
+    pub size: usize,
+    pub backlog_size: usize,
+    pub backlog_chunk_count: usize,
+    pub is_complete: bool,
+    pub has_failed: bool,
 }
 
 impl Socket {
@@ -60,14 +70,6 @@ impl Socket {
             is_unflushed: false,
             is_unrationed: false,
         }
-    }
-
-    pub fn backlog_size(&self) -> usize {
-        self.backlog_size
-    }
-
-    pub fn backlog_chunk_count(&self) -> usize {
-        self.backlog.len()
     }
 
     pub fn has_sent_all(&self) -> bool {
@@ -105,6 +107,20 @@ impl Socket {
             self.is_unflushed = Pin::new(&mut self.stream).poll_flush(&mut context)?.is_pending();
         }
         Ok(sent)
+    }
+
+    /// Like [`Self::send`], with all that there is to tell of it.
+    #[inline]
+    pub fn deliver(&mut self, output: &mut Reply) -> Sent {
+        let outcome = self.send(output);
+        output.clear();
+        Sent {
+            has_failed: outcome.is_err(),
+            size: outcome.unwrap_or(0),
+            backlog_size: self.backlog_size,
+            backlog_chunk_count: self.backlog.len(),
+            is_complete: self.has_sent_all(),
+        }
     }
 
     #[inline]

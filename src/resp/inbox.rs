@@ -19,6 +19,8 @@ const LINE_LEN_MAX: usize = 64 * 1024;
 const WORD_COUNT_MAX: i64 = i32::MAX as i64;
 const UNAUTHENTICATED_WORD_COUNT_MAX: i64 = 10;
 const UNAUTHENTICATED_WORD_LEN_MAX: i64 = 16 * 1024;
+/// As many as the engine runs in one window.
+const EARLY_COUNT_MAX: usize = 64;
 
 #[derive(Clone, Copy)]
 pub struct Limits {
@@ -132,6 +134,13 @@ impl Inbox {
             Some(error) if self.waiting() == 0 => Err(error.clone()),
             _ => Ok(self.waiting()),
         }
+    }
+
+    /// Parses for a thread that does not know the limits of the moment. It takes what a client that
+    /// has logged in may always send, and leaves the rest for [`Self::parse`] to judge.
+    pub fn parse_early(&mut self) {
+        let _ = self.parse(EARLY_COUNT_MAX, Limits { word_len_max: 1 << 20, authenticated: true });
+        self.malformed = None;
     }
 
     fn discard_run_requests(&mut self) {

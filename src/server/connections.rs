@@ -1,11 +1,16 @@
 //! The clients' connections: bytes from each socket to its inbox, and from its output to the socket.
+//!
+//! All decisions are made here, on the command thread: who may be read, who is over a limit, who is
+//! closed. I/O threads change only where the system calls happen.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, io, sync::Arc};
 
-use super::buffer_pool::BufferPool;
+use tokio::runtime::Handle;
+
+use super::{buffer_pool::BufferPool, remote_socket::RemoteSocket};
 use crate::{
     engine::{ClientKey, Closing, Engine, Peer, Progress, acl::STRANGER_BUFFER_SIZE},
-    net::{Accepted, Poller, Socket, Token},
+    net::{Accepted, IoThread, Label, Mailbox, News, Poller, Received, Sent, Socket, Token},
     resp::{Error, Inbox},
 };
 
@@ -16,8 +21,13 @@ const PROTECTED: Error = Error::new(
      or, if nobody untrusted can reach the port, set 'protected-mode no'.",
 );
 
+enum Transport {
+    Local(Socket),
+    Remote(RemoteSocket),
+}
+
 struct Connection {
-    socket: Socket,
+    transport: Transport,
     /// Absent while the engine runs its requests.
     inbox: Option<Inbox>,
     is_queued: bool,
@@ -28,7 +38,6 @@ struct Connection {
     has_ended: bool,
 }
 
-#[derive(Default)]
 pub struct Connections {
     /// Indexed by client key.
     slots: Vec<Option<Box<Connection>>>,
@@ -36,9 +45,40 @@ pub struct Connections {
     to_run: VecDeque<ClientKey>,
     to_send: Vec<ClientKey>,
     buffers: BufferPool,
+    /// With none, this thread serves the sockets itself.
+    threads: Vec<IoThread>,
+    /// How many connections each of them holds.
+    loads: Vec<usize>,
+    mailbox: Arc<Mailbox<News>>,
+    news: Vec<News>,
 }
 
 impl Connections {
+    pub fn new(thread_count: usize, poller: &Poller) -> io::Result<Self> {
+        let mailbox = Mailbox::new(poller.waker(Token::Notice));
+        let threads = (1..=thread_count).map(|number| IoThread::start(number, mailbox.clone()));
+        Ok(Self {
+            slots: Vec::new(),
+            to_read: VecDeque::new(),
+            to_run: VecDeque::new(),
+            to_send: Vec::new(),
+            buffers: BufferPool::default(),
+            threads: threads.collect::<io::Result<_>>()?,
+            loads: vec![0; thread_count],
+            mailbox,
+            news: Vec::new(),
+        })
+    }
+
+    /// Where the next connection must be registered as it is accepted.
+    pub fn next_runtime(&self, poller: &Poller) -> Handle {
+        self.next_thread().map_or(poller.runtime(), |index| self.threads[index].runtime().clone())
+    }
+
+    fn next_thread(&self) -> Option<usize> {
+        (0..self.loads.len()).min_by_key(|index| self.loads[*index])
+    }
+
     pub fn add(&mut self, engine: &mut Engine, poller: &Poller, accepted: Accepted) {
         let peer =
             accepted.addresses.map_or(Peer::Unix, |(remote, local)| Peer::Tcp { remote, local });
@@ -51,9 +91,17 @@ impl Connections {
         let key = engine.clients.add(peer, engine.clock.now_ms());
         engine.clients[key].descriptor = accepted.descriptor;
         engine.log_out(key);
-        let socket = Socket::new(accepted.stream, poller.waker(Token::Connection(key.0)));
+        let transport = if let Some(thread) = self.next_thread() {
+            let label = Label { slot: key.0, id: engine.clients[key].id };
+            self.loads[thread] += 1;
+            engine.clients[key].io_thread = thread + 1;
+            engine.clients.resume(key);
+            Transport::Remote(RemoteSocket::open(&mut self.threads, thread, label, accepted.stream))
+        } else {
+            Transport::Local(Socket::new(accepted.stream, poller.waker(Token::Connection(key.0))))
+        };
         let connection = Connection {
-            socket,
+            transport,
             inbox: Some(Inbox::default()),
             is_queued: false,
             has_yielded: false,
@@ -81,6 +129,52 @@ impl Connections {
         }
     }
 
+    /// Takes in what the I/O threads have read and written.
+    pub fn take_news(&mut self, engine: &mut Engine) {
+        if self.threads.is_empty() {
+            return;
+        }
+        let mut batch = std::mem::take(&mut self.news);
+        self.mailbox.collect(&mut batch);
+        for news in batch.drain(..) {
+            match news {
+                News::Read(label, parcel) => {
+                    let Some(socket) = remote_socket(&mut self.slots, label) else { continue };
+                    socket.note_arrival(parcel);
+                    self.mark_ready(ClientKey(label.slot));
+                }
+                News::Written(label, sent, storage) => {
+                    self.note_written(engine, label, sent, storage)
+                }
+                News::Panicked => panic!("an I/O thread panicked"),
+            }
+        }
+        self.news = batch;
+    }
+
+    fn note_written(
+        &mut self,
+        engine: &mut Engine,
+        label: Label,
+        mut sent: Sent,
+        storage: Option<Vec<u8>>,
+    ) {
+        let Some(socket) = remote_socket(&mut self.slots, label) else { return };
+        let key = ClientKey(label.slot);
+        // News of a write that went well may be old, so `send_replies` has noted its time.
+        if socket.is_backed_up() && sent.size > 0 {
+            engine.clients[key].active_ms = engine.clock.now_ms();
+        }
+        socket.note_written(&mut sent, storage.is_some());
+        self.buffers.give(storage.unwrap_or_default());
+        count_sent(engine, key, &sent);
+        engine.enforce_output_limit(key, 0);
+        engine.clients.recount(key);
+        if engine.clients[key].closing.is_some() || !engine.clients[key].output.is_empty() {
+            engine.clients.queue_output(key);
+        }
+    }
+
     /// Reads from some ready connections and prefetches their keys. Returns whether any wait to run.
     pub fn receive_batch(&mut self, engine: &mut Engine, len_max: usize) -> bool {
         while self.to_run.len() < len_max
@@ -93,6 +187,10 @@ impl Connections {
         if self.to_run.len() > 1 {
             let inbox = |key: &ClientKey| Some((*key, self.slots[key.0].as_ref()?.inbox.as_ref()?));
             engine.prefetch_across(self.to_run.iter().filter_map(inbox));
+            if !self.threads.is_empty() {
+                engine.stats.prefetch_batch_count += 1;
+                engine.stats.prefetched_client_count += self.to_run.len() as u64;
+            }
         }
         !self.to_run.is_empty()
     }
@@ -108,35 +206,29 @@ impl Connections {
         if std::mem::take(&mut connection.has_yielded) && !inbox.is_empty() {
             engine.clients.resume(key);
         } else if !connection.has_ended && engine.clients[key].closing.is_none() {
-            let mut room = usize::MAX;
-            if engine.needs_authentication(key) {
-                room = STRANGER_BUFFER_SIZE.saturating_sub(inbox.len());
-            } else if inbox.buffer().capacity() == 0 {
-                *inbox.buffer() = self.buffers.take();
-            }
+            let room = room_for_input(engine, key, inbox);
             if room == 0 {
                 connection.is_throttled = true;
                 return Some(());
             }
-            let received = connection.socket.receive(inbox.buffer(), room);
+            let received = match &mut connection.transport {
+                Transport::Local(socket) => {
+                    if room == usize::MAX && inbox.buffer().capacity() == 0 {
+                        *inbox.buffer() = self.buffers.take();
+                    }
+                    socket.receive(inbox.buffer(), room)
+                }
+                Transport::Remote(socket) => socket.receive(inbox),
+            };
             connection.has_ended = received.has_ended;
             if engine.config.tls_auth_clients_user
                 && (engine.clients[key].traffic.read_count == 0 && received.size > 0)
-                && let Some(name) = connection.socket.certified_name()
+                && let Some(name) = connection.transport.certified_name()
             {
                 engine.log_in_by_certificate(key, &name);
             }
-            let client = &mut engine.clients[key];
-            if received.size > 0 {
-                client.active_ms = engine.clock.now_ms();
-                client.traffic.received_size += received.size as u64;
-                client.traffic.read_count += 1;
-                client.traffic.input_len_max = client.traffic.input_len_max.max(inbox.len());
-                engine.stats.received_size += received.size as u64;
-                engine.stats.read_count += 1;
-            }
-            (client.traffic.input_len, client.traffic.input_heap_size) =
-                (inbox.len(), inbox.heap_size());
+            count_received(engine, key, received, inbox.len());
+            connection.transport.measure_input(engine, key, inbox);
         }
         if engine.clients[key].is_runnable() {
             // An error is reported when the requests before it have run.
@@ -165,35 +257,40 @@ impl Connections {
         &mut self,
         engine: &mut Engine,
         key: ClientKey,
-        mut inbox: Inbox,
+        inbox: Inbox,
         progress: Progress,
     ) {
         let Some(connection) = connection(&mut self.slots, key) else { return };
-        if inbox.is_empty() {
-            self.buffers.give(inbox.release_storage());
-        }
-        let may_read_again =
-            std::mem::take(&mut connection.is_throttled) && engine.clients[key].is_runnable();
-        let is_stuck = may_read_again
-            && engine.needs_authentication(key)
-            && inbox.len() >= STRANGER_BUFFER_SIZE;
-        let client = &mut engine.clients[key];
-        (client.traffic.input_len, client.traffic.input_heap_size) =
-            (inbox.len(), inbox.heap_size());
+        let inbox = connection.inbox.insert(inbox);
+        let (client, room) = (&engine.clients[key], room_for_input(engine, key, inbox));
+        let is_runnable = client.is_runnable();
+        let may_read_again = std::mem::take(&mut connection.is_throttled) && is_runnable;
         let queued_size =
             inbox.len() + client.transaction.as_ref().map_or(0, |transaction| transaction.size);
-        connection.inbox = Some(inbox);
         let was_woken_meanwhile =
             std::mem::replace(&mut connection.has_yielded, progress == Progress::Yielded);
-        if is_stuck || queued_size > engine.config.client_query_buffer_limit {
+        if (may_read_again && room == 0) || queued_size > engine.config.client_query_buffer_limit {
             tracing::warn!("Client {} closed for exceeding the query buffer limit", client.id);
             engine.stats.input_limit_disconnections += 1;
             engine.close_client(key, Closing::Now);
         } else if connection.has_yielded || was_woken_meanwhile || may_read_again {
             engine.clients.resume(key);
-        } else if connection.has_ended && !engine.waits_for_walk(key) {
-            engine.close_client(key, Closing::AfterReply);
+        } else if connection.has_ended {
+            if !engine.waits_for_walk(key) {
+                engine.close_client(key, Closing::AfterReply);
+            }
+        } else if let Transport::Remote(socket) = &mut connection.transport {
+            if room > 0 && client.closing.is_none() {
+                socket.ask_for_input(&mut self.threads, inbox, room, is_runnable);
+            } else if is_runnable {
+                // Its next turn finds it throttled.
+                engine.clients.resume(key);
+            }
         }
+        if inbox.is_empty() {
+            self.buffers.give(inbox.release_storage());
+        }
+        connection.transport.measure_input(engine, key, inbox);
     }
 
     /// Sends every client's output, and closes the connections that are done.
@@ -201,38 +298,130 @@ impl Connections {
         engine.clients.take_with_output(&mut self.to_send);
         for key in self.to_send.drain(..) {
             let Some(connection) = connection(&mut self.slots, key) else { continue };
-            let client = &mut engine.clients[key];
-            if client.closing != Some(Closing::Now) {
-                connection.socket.is_unrationed = client.partner.is_some();
-                match connection.socket.send(&mut client.output) {
-                    Ok(size) => {
-                        if size > 0 {
-                            client.active_ms = engine.clock.now_ms();
-                        }
-                        client.traffic.sent_size += size as u64;
-                        engine.stats.sent_size += size as u64;
-                        engine.stats.write_count += u64::from(size > 0);
-                    }
-                    Err(_) => client.closing = Some(Closing::Now),
-                }
+            if engine.clients[key].closing != Some(Closing::Now) {
+                connection.transport.send(engine, key, &mut self.threads);
             }
-            client.output.clear();
-            self.buffers.give(client.output.swap_storage(Vec::new()));
-            client.traffic.backlog_size = connection.socket.backlog_size();
-            client.traffic.backlog_chunk_count = connection.socket.backlog_chunk_count();
+            let output = &mut engine.clients[key].output;
+            if output.is_empty() {
+                self.buffers.give(output.swap_storage(Vec::new()));
+            }
             engine.enforce_output_limit(key, 0);
             engine.clients.recount(key);
             let closing = engine.clients[key].closing;
             if closing == Some(Closing::Now)
-                || (closing.is_some() && connection.socket.has_sent_all())
+                || (closing.is_some() && connection.transport.has_sent_all())
             {
+                if let Transport::Remote(socket) = &connection.transport {
+                    socket.close(&mut self.threads);
+                    self.loads[socket.thread] -= 1;
+                }
                 self.slots[key.0] = None;
                 engine.remove_client(key);
+            }
+        }
+        self.threads.iter_mut().for_each(IoThread::dispatch);
+    }
+
+    /// Sends the output that waited for an earlier write. It leaves as the threads end.
+    pub fn send_last_replies(&mut self, engine: &mut Engine) {
+        for connection in self.slots.iter_mut().flatten() {
+            if let Transport::Remote(socket) = &mut connection.transport {
+                let client = &mut engine.clients[ClientKey(socket.label.slot)];
+                if client.closing != Some(Closing::Now) && !client.output.is_empty() {
+                    socket.hand_over(&mut self.threads, client);
+                }
             }
         }
     }
 }
 
+impl Transport {
+    #[inline]
+    fn send(&mut self, engine: &mut Engine, key: ClientKey, threads: &mut [IoThread]) {
+        let client = &mut engine.clients[key];
+        let is_active = match self {
+            Self::Local(socket) => {
+                socket.is_unrationed = client.partner.is_some();
+                let sent = socket.deliver(&mut client.output);
+                count_sent(engine, key, &sent);
+                sent.size > 0
+            }
+            Self::Remote(socket) => socket.send(threads, client),
+        };
+        if is_active {
+            engine.clients[key].active_ms = engine.clock.now_ms();
+        }
+    }
+
+    fn has_sent_all(&self) -> bool {
+        match self {
+            Self::Local(socket) => socket.has_sent_all(),
+            Self::Remote(socket) => socket.has_sent_all(),
+        }
+    }
+
+    fn certified_name(&mut self) -> Option<Vec<u8>> {
+        match self {
+            Self::Local(socket) => socket.certified_name(),
+            Self::Remote(socket) => socket.certified_name(),
+        }
+    }
+
+    #[inline]
+    fn measure_input(&self, engine: &mut Engine, key: ClientKey, inbox: &Inbox) {
+        let (len, heap_size) = match self {
+            Self::Local(_) => (0, 0),
+            Self::Remote(socket) => socket.input_away(),
+        };
+        let traffic = &mut engine.clients[key].traffic;
+        (traffic.input_len, traffic.input_heap_size) =
+            (len + inbox.len(), heap_size + inbox.heap_size());
+    }
+}
+
+/// How much more may be read. Only a client that has not logged in has a limit.
+#[inline]
+fn room_for_input(engine: &Engine, key: ClientKey, inbox: &Inbox) -> usize {
+    match engine.needs_authentication(key) {
+        true => STRANGER_BUFFER_SIZE.saturating_sub(inbox.len()),
+        false => usize::MAX,
+    }
+}
+
+#[inline]
+fn count_received(engine: &mut Engine, key: ClientKey, received: Received, input_len: usize) {
+    if received.size > 0 {
+        let client = &mut engine.clients[key];
+        client.active_ms = engine.clock.now_ms();
+        client.traffic.received_size += received.size as u64;
+        client.traffic.read_count += 1;
+        client.traffic.input_len_max = client.traffic.input_len_max.max(input_len);
+        engine.stats.received_size += received.size as u64;
+        engine.stats.thread(client.io_thread).read_count += 1;
+    }
+}
+
+#[inline]
+fn count_sent(engine: &mut Engine, key: ClientKey, sent: &Sent) {
+    let client = &mut engine.clients[key];
+    client.traffic.sent_size += sent.size as u64;
+    client.traffic.backlog_size = sent.backlog_size;
+    client.traffic.backlog_chunk_count = sent.backlog_chunk_count;
+    engine.stats.sent_size += sent.size as u64;
+    engine.stats.thread(client.io_thread).write_count += u64::from(sent.size > 0);
+    if sent.has_failed {
+        engine.close_client(key, Closing::Now);
+    }
+}
+
 fn connection(slots: &mut [Option<Box<Connection>>], key: ClientKey) -> Option<&mut Connection> {
     slots.get_mut(key.0)?.as_deref_mut()
+}
+
+/// `None` if the connection has been closed.
+fn remote_socket(slots: &mut [Option<Box<Connection>>], label: Label) -> Option<&mut RemoteSocket> {
+    match &mut connection(slots, ClientKey(label.slot))?.transport {
+        Transport::Remote(socket) if socket.label.id == label.id => Some(socket),
+        _ => None,
+    }
 }

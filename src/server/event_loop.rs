@@ -31,7 +31,7 @@ impl EventLoop {
     pub fn new(engine: &mut Engine) -> io::Result<Self> {
         let poller = Poller::new()?;
         Ok(Self {
-            connections: Connections::default(),
+            connections: Connections::new(engine.config.io_threads - 1, &poller)?,
             listeners: Listeners::open(&poller, &mut engine.config)?,
             stopper: Stopper::new(poller.waker(Token::Notice)),
             stop_request: None,
@@ -80,6 +80,7 @@ impl EventLoop {
                 self.persistence.borrow_mut().tend(engine);
             }
         }
+        self.connections.send_last_replies(engine);
         self.persistence.borrow_mut().close(engine);
         if engine.is_damaged {
             return Err(io::Error::other("stopped because the data in memory is damaged"));
@@ -116,6 +117,7 @@ impl EventLoop {
         engine.read_clock();
 
         engine.clients.take_resumed().for_each(|key| self.connections.mark_ready(key));
+        self.connections.take_news(engine);
         let mut may_accept = self.listeners.time_to_retry() == Some(Duration::ZERO);
         for token in self.tokens.drain(..) {
             match token {
@@ -127,10 +129,7 @@ impl EventLoop {
             }
         }
         if may_accept {
-            let _runtime = self.poller.enter();
-            let keepalive = Duration::from_secs(engine.config.tcp_keepalive);
-            self.listeners
-                .accept(keepalive, |accepted| self.connections.add(engine, &self.poller, accepted));
+            self.listeners.accept(engine, &self.poller, &mut self.connections);
         }
         // A busy script comes back here from inside `serve`, and goes on with the same queues.
         while self.connections.receive_batch(engine, BATCH_LEN) {

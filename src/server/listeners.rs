@@ -7,9 +7,11 @@ use std::{
     time::{Duration, Instant},
 };
 
+use super::connections::Connections;
 use crate::{
     config::{Config, Port},
-    net::{Accepted, Listener, Poller, Tls, Token},
+    engine::Engine,
+    net::{Listener, Poller, Tls, Token},
 };
 
 const ACCEPTS_PER_TURN: usize = 128;
@@ -125,7 +127,8 @@ impl Listeners {
         self.retry_at.map(|time| time.saturating_duration_since(Instant::now()))
     }
 
-    pub fn accept(&mut self, keepalive: Duration, mut accepted: impl FnMut(Accepted)) {
+    pub fn accept(&mut self, engine: &mut Engine, poller: &Poller, connections: &mut Connections) {
+        let keepalive = Duration::from_secs(engine.config.tcp_keepalive);
         let was_failing = self.retry_at.take().is_some();
         let plain = self.plain.iter().chain(&self.unix).map(|listener| (listener, None));
         let secure =
@@ -133,12 +136,16 @@ impl Listeners {
         for (listener, tls) in plain.chain(secure) {
             let count_max = if tls.is_some() { TLS_ACCEPTS_PER_TURN } else { ACCEPTS_PER_TURN };
             for count in 1..=count_max {
+                let runtime = connections.next_runtime(poller);
+                let _entered = runtime.enter();
                 match listener.poll_accept(&mut Context::from_waker(&self.waker), keepalive) {
                     Poll::Pending => break,
-                    Poll::Ready(Ok(connection)) => accepted(match tls {
-                        Some(tls) => tls.wrap(connection),
-                        None => connection,
-                    }),
+                    Poll::Ready(Ok(mut accepted)) => {
+                        if let Some(tls) = tls {
+                            accepted = tls.wrap(accepted);
+                        }
+                        connections.add(engine, poller, accepted);
+                    }
                     Poll::Ready(Err(error)) => {
                         if !was_failing {
                             tracing::warn!("Cannot accept a connection: {error}");

@@ -8,6 +8,7 @@ mod listeners;
 mod panics;
 #[cfg(test)]
 mod reference;
+mod remote_socket;
 mod stopper;
 
 use std::{

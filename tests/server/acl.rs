@@ -5,7 +5,7 @@ use std::{fs, io::Write};
 use cinnabar::{Config, Server};
 use tempfile::TempDir;
 
-use crate::support::{Client, Embedded, encode, eventually};
+use crate::support::{Client, Embedded, config, encode, eventually};
 
 fn logged_in(server: &Embedded, user: &str) -> Client {
     let mut client = server.client();
@@ -139,7 +139,7 @@ fn config_rewrite_keeps_users() {
     fs::write(&path, "port auto\nbind 127.0.0.1\nsave \"\"\nuser ann on >secret\nuser bob\n")
         .unwrap();
     let start = || {
-        let server = Server::start(Config::from_args([&path]).unwrap()).unwrap();
+        let server = Server::start(config([&path])).unwrap();
         (Client::connect(server.address().unwrap()), server)
     };
     let (mut client, server) = start();

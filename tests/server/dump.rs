@@ -140,7 +140,8 @@ fn a_bloom_filter_is_dumped_under_redisblooms_name_and_restored_bit_for_bit() {
 
 #[test]
 fn migrate_removes_only_what_the_target_has_taken() {
-    let (source, target) = (Embedded::frozen(""), Embedded::frozen(""));
+    // An I/O thread might close a killed connection only after CLIENT KILL has been answered.
+    let (source, target) = (Embedded::frozen(""), Embedded::frozen("--io-threads 1"));
     let (mut here, mut there) = (source.client(), target.client());
     here.call("MSET a 1 b 2 c 3");
     here.call("PEXPIRE c 5000");

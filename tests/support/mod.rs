@@ -18,6 +18,16 @@ pub use client::{Client, encode, split};
 pub use process::{Process, free_port, peer_program};
 pub use value::{Leeway, Value};
 
+/// The settings for a server inside the test's process. It follows `CINNABAR_IO_THREADS` as the
+/// program does, so that this one variable runs all tests with I/O threads.
+pub fn config(args: impl IntoIterator<Item: Into<std::ffi::OsString>>) -> Config {
+    let mut config = Config::default();
+    if let Ok(count) = std::env::var("CINNABAR_IO_THREADS") {
+        config.set("io-threads", count).unwrap();
+    }
+    config.with_args(args).unwrap()
+}
+
 /// Cinnabar inside the test's own process, on a free port, with DEBUG allowed.
 pub struct Embedded(Server);
 
@@ -26,7 +36,7 @@ impl Embedded {
     pub fn start(flags: &str) -> Self {
         let flags = format!("--port auto --bind 127.0.0.1 --enable-debug-command yes {flags}");
         let args = split(&flags).into_iter().map(|word| String::from_utf8(word).unwrap());
-        Self(Server::start(Config::from_args(args).unwrap()).unwrap())
+        Self(Server::start(config(args)).unwrap())
     }
 
     /// With a clock that moves only by `DEBUG CLOCK ADVANCE`.

@@ -82,6 +82,8 @@ pub struct Client {
     pub id: u64,
     pub peer: Peer,
     pub descriptor: i32,
+    /// The thread that serves its socket; 0 is the command thread.
+    pub io_thread: usize,
     pub name: Box<[u8]>,
     pub library_name: Box<[u8]>,
     pub library_version: Box<[u8]>,
@@ -136,6 +138,7 @@ impl Client {
             id,
             peer,
             descriptor: -1,
+            io_thread: 0,
             name: Box::default(),
             library_name: Box::default(),
             library_version: Box::default(),

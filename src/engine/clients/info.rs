@@ -105,7 +105,7 @@ impl Engine {
             ("resp", &if client.output.is_resp3() { 3 } else { 2 }),
             ("lib-name", &text(&client.library_name)),
             ("lib-ver", &text(&client.library_version)),
-            ("io-thread", &0),
+            ("io-thread", &client.io_thread),
             ("tot-net-in", &traffic.received_size),
             ("tot-net-out", &traffic.sent_size),
             ("tot-cmds", &client.command_count),

@@ -18,7 +18,7 @@ pub use hot_keys::{HotKeys, HotKeysOptions};
 pub use latency::{Spike, Spikes};
 pub use rates::Rates;
 pub use slow_log::SlowTotals;
-pub use stats::Stats;
+pub use stats::{Stats, ThreadStats};
 
 use super::{
     ClientKey, Context, Engine, Listed, Origin,

@@ -38,6 +38,15 @@ pub struct Stats {
     pub refused_partial_syncs: u64,
     pub received_size: u64,
     pub sent_size: u64,
+    /// By the thread's number, as far as the last that has done anything.
+    pub threads: Vec<ThreadStats>,
+    /// How often several clients of I/O threads were prefetched together, and how many in all.
+    pub prefetch_batch_count: u64,
+    pub prefetched_client_count: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct ThreadStats {
     pub read_count: u64,
     pub write_count: u64,
 }
@@ -45,6 +54,14 @@ pub struct Stats {
 impl Stats {
     pub fn new(command_count: usize) -> Self {
         Self { commands: vec![CommandStats::default(); command_count], ..Self::default() }
+    }
+
+    #[inline]
+    pub fn thread(&mut self, number: usize) -> &mut ThreadStats {
+        if number >= self.threads.len() {
+            self.threads.resize(number + 1, ThreadStats::default());
+        }
+        &mut self.threads[number]
     }
 
     #[inline]

@@ -14,7 +14,7 @@ use std::{
 use cinnabar::{Config, Server};
 use tempfile::TempDir;
 
-use crate::support::{Client, split};
+use crate::support::{Client, config, split};
 
 const INCREMENT: &str = "appendonlydir/appendonly.aof.1.incr.aof";
 
@@ -34,8 +34,7 @@ impl Site {
         let flags = format!(
             "--port auto --bind 127.0.0.1 --enable-debug-command yes --dir '{directory}' {flags}"
         );
-        Config::from_args(split(&flags).into_iter().map(|word| String::from_utf8(word).unwrap()))
-            .unwrap()
+        config(split(&flags).into_iter().map(|word| String::from_utf8(word).unwrap()))
     }
 
     /// Stops the last server first.

@@ -1,7 +1,7 @@
-use cinnabar::{Config, Server};
+use cinnabar::Server;
 
 use super::Node;
-use crate::support::{Client, eventually};
+use crate::support::{Client, config, eventually};
 
 #[test]
 fn after_a_promotion_the_others_go_on_without_a_snapshot() {
@@ -99,7 +99,7 @@ fn config_rewrite_keeps_the_role() {
     let restart_after = |line: &str| {
         let start = || {
             let args = [path.to_str().unwrap(), "--port", "auto"];
-            let server = Server::start(Config::from_args(args).unwrap()).unwrap();
+            let server = Server::start(config(args)).unwrap();
             (Client::connect(server.address().unwrap()), server)
         };
         let (mut client, server) = start();

@@ -3,6 +3,7 @@
 mod activity;
 mod memory;
 mod scripts;
+mod threads;
 
 use std::{fmt::Display, io::Write as _};
 
@@ -32,6 +33,7 @@ const SECTIONS: &[Section] = &[
     ("Clients", true, clients),
     ("Memory", true, memory::memory),
     ("Persistence", true, persistence),
+    ("Threads", true, threads::threads),
     ("Stats", true, stats),
     ("Replication", true, replication),
     ("CPU", true, cpu),
@@ -88,6 +90,7 @@ fn server(engine: &Engine, lines: &mut Lines) {
     lines.add("server_time_usec", engine.clock.now_micros());
     lines.add("uptime_in_seconds", engine.clock.uptime().as_secs());
     lines.add("uptime_in_days", engine.clock.uptime().as_secs() / 86_400);
+    lines.add("io_threads_active", u8::from(engine.config.io_threads > 1));
 }
 
 fn clients(engine: &Engine, lines: &mut Lines) {
@@ -139,8 +142,7 @@ fn stats(engine: &Engine, lines: &mut Lines) {
     lines.add("keyspace_misses", counters.misses);
     activity::stats(engine, lines);
     lines.add("total_error_replies", stats.error_count);
-    lines.add("total_reads_processed", stats.read_count);
-    lines.add("total_writes_processed", stats.write_count);
+    threads::stats(engine, lines);
     lines.add("client_query_buffer_limit_disconnections", stats.input_limit_disconnections);
     lines.add("client_output_buffer_limit_disconnections", stats.output_limit_disconnections);
 }
