@@ -18,7 +18,7 @@ pub struct Footprint {
     heap_size: usize,
     size_bin: Option<u8>,
     pub has_timed_fields: bool,
-    /// The version of RDB that a stream needs. That of other types follows from the fields above.
+    /// The version of RDB that a stream needs.
     stream_version: Option<u8>,
 }
 
@@ -116,7 +116,8 @@ impl Totals {
         }
     }
 
-    /// A version that holds every value, for a snapshot that must state one before it sees them.
+    /// The version for a snapshot that must state one before it sees the values. Lists and sets do
+    /// not count: a reader that knows their forms takes them in a file of any version.
     pub fn rdb_version(&self) -> Version {
         let for_streams = self.stream_counts.iter().rposition(|count| *count > 0).unwrap_or(0);
         let for_others =

@@ -15,6 +15,7 @@ mod front_end;
 mod geo;
 mod hash;
 mod layers;
+mod manual;
 mod memory;
 mod persistence;
 mod pubsub;
