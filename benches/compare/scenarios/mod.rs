@@ -1,5 +1,6 @@
 //! Measurements other than throughput. Each is run for every server, and returns its finding.
 
+mod io_threads;
 mod memory;
 mod messaging;
 mod persistence;
@@ -21,6 +22,8 @@ pub const ALL: &[(&str, Scenario)] = &[
     ("limit/lru", memory::lru_hit_rate),
     ("limit/lfu", memory::lfu_hit_rate),
     ("connections/idle", memory::idle_connections),
+    ("io-threads/get-1", io_threads::depth_1),
+    ("io-threads/get-16", io_threads::depth_16),
     ("stall/growth", stalls::growth),
     ("stall/mass-expiry", stalls::mass_expiry),
     ("stall/delete-big-set", stalls::delete_big_set),
