@@ -14,6 +14,7 @@ mod environment;
 mod front_end;
 mod geo;
 mod hash;
+mod io_threads;
 mod layers;
 mod manual;
 mod memory;
