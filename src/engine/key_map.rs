@@ -1,9 +1,9 @@
 //! A map from keys in any database to the clients interested in them.
 
-use hashbrown::HashMap;
+use crate::types::NameMap;
 
 pub struct KeyMap<V> {
-    databases: Vec<HashMap<Box<[u8]>, V>>,
+    databases: Vec<NameMap<V>>,
     len: usize,
 }
 
@@ -31,22 +31,24 @@ impl<V: Default> KeyMap<V> {
     }
 
     pub fn get_or_default(&mut self, db: usize, key: &[u8]) -> &mut V {
-        self.databases.resize_with(self.databases.len().max(db + 1), HashMap::new);
-        self.databases[db].entry(key.into()).or_insert_with(|| {
-            self.len += 1;
-            V::default()
-        })
+        self.databases.resize_with(self.databases.len().max(db + 1), NameMap::default);
+        let (_, value, is_new) = self.databases[db].get_or_default(key);
+        self.len += usize::from(is_new);
+        value
     }
 
     /// Edits the key's value, if it has one, and removes it unless `keep` returns true.
     pub fn update(&mut self, db: usize, key: &[u8], keep: impl FnOnce(&mut V) -> bool) {
-        if self.get_mut(db, key).is_some_and(|value| !keep(value)) {
-            self.databases[db].remove(key);
+        if self.databases.get_mut(db).is_some_and(|keys| keys.update(key, keep)) {
             self.len -= 1;
         }
     }
 
-    pub fn in_database(&mut self, db: usize) -> impl Iterator<Item = (&[u8], &mut V)> {
-        self.databases.get_mut(db).into_iter().flatten().map(|(key, value)| (&**key, value))
+    pub fn in_database(&self, db: usize) -> impl Iterator<Item = (&[u8], &V)> {
+        self.databases
+            .get(db)
+            .into_iter()
+            .flat_map(NameMap::iter)
+            .map(|(key, value)| (&**key, value))
     }
 }

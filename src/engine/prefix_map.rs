@@ -5,11 +5,11 @@
 
 use std::collections::BTreeMap;
 
-use hashbrown::HashMap;
+use crate::types::NameMap;
 
 #[derive(Default)]
 pub struct PrefixMap<V> {
-    values: HashMap<Box<[u8]>, V>,
+    values: NameMap<V>,
     counts_by_len: BTreeMap<usize, usize>,
 }
 
@@ -28,16 +28,14 @@ impl<V: Default> PrefixMap<V> {
     }
 
     pub fn get_or_default(&mut self, prefix: &[u8]) -> &mut V {
-        self.values.entry(prefix.into()).or_insert_with(|| {
-            *self.counts_by_len.entry(prefix.len()).or_default() += 1;
-            V::default()
-        })
+        let (_, value, is_new) = self.values.get_or_default(prefix);
+        *self.counts_by_len.entry(prefix.len()).or_default() += usize::from(is_new);
+        value
     }
 
     /// Edits the prefix's value, if it has one, and removes it unless `keep` returns true.
     pub fn update(&mut self, prefix: &[u8], keep: impl FnOnce(&mut V) -> bool) {
-        if self.values.get_mut(prefix).is_some_and(|value| !keep(value)) {
-            self.values.remove(prefix);
+        if self.values.update(prefix, keep) {
             let count = self.counts_by_len.entry(prefix.len()).or_default();
             *count -= 1;
             if *count == 0 {

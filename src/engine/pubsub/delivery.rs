@@ -55,8 +55,8 @@ impl Engine {
         if topic == Topic::Channel && !patterns_by_prefix.is_empty() {
             let candidates = patterns_by_prefix.of(channel).flat_map(|(_, patterns)| patterns);
             for pattern in candidates.filter(|pattern| Glob::new(pattern).matches(channel)) {
-                delivery
-                    .send(&[b"pmessage", pattern], &subscribers[Topic::Pattern as usize][pattern]);
+                let keys = subscribers[Topic::Pattern as usize].get(pattern);
+                delivery.send(&[b"pmessage", pattern], keys.expect("it has a subscriber"));
             }
         }
         let Delivery { count, overflowed, .. } = delivery;

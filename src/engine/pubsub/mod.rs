@@ -7,14 +7,15 @@
 mod delivery;
 mod keyspace_events;
 
-use std::rc::Rc;
-
-use hashbrown::{DefaultHashBuilder, HashMap};
+use hashbrown::DefaultHashBuilder;
 
 use super::{Client, ClientKey, Engine, prefix_map::PrefixMap};
-use crate::{resp::Reply, text::Glob};
+use crate::{
+    resp::Reply,
+    text::Glob,
+    types::{Keyed, Name, NameMap, Table},
+};
 
-type Name = Rc<[u8]>;
 type DenseSet<T> = indexmap::IndexSet<T, DefaultHashBuilder>;
 
 /// The largest scratch buffer that is kept for the next message.
@@ -35,7 +36,7 @@ impl Topic {
 #[derive(Default)]
 pub struct PubSub {
     /// Indexed by [`Topic`].
-    subscribers: [HashMap<Name, DenseSet<ClientKey>>; 3],
+    subscribers: [NameMap<DenseSet<ClientKey>>; 3],
     patterns_by_prefix: PrefixMap<DenseSet<Name>>,
     /// How many channels and patterns could receive a keyspace event.
     event_topic_count: usize,
@@ -47,9 +48,15 @@ pub struct PubSub {
 /// One client's names.
 #[derive(Default)]
 pub struct Subscriptions {
-    by_topic: [DenseSet<Name>; 3],
+    by_topic: [Table<Name>; 3],
     /// As if the client shared none of them.
     pub heap_size: usize,
+}
+
+impl Keyed for Name {
+    fn key(&self) -> &[u8] {
+        self
+    }
 }
 
 /// The name with its two counts, the client's entry for it, and its own entry with one subscriber.
@@ -61,7 +68,7 @@ fn subscription_size(name: &[u8]) -> usize {
 impl PubSub {
     /// The names that have a subscriber.
     pub fn names(&self, topic: Topic) -> impl ExactSizeIterator<Item = &[u8]> {
-        self.subscribers[topic as usize].keys().map(|name| &**name)
+        self.subscribers[topic as usize].iter().map(|(name, _)| &**name)
     }
 
     pub fn subscriber_count(&self, topic: Topic, name: &[u8]) -> usize {
@@ -70,28 +77,25 @@ impl PubSub {
 
     /// Returns the name, to be shared.
     fn add(&mut self, topic: Topic, name: &[u8], client: ClientKey) -> Name {
-        let subscribers = &mut self.subscribers[topic as usize];
-        let name =
-            subscribers.get_key_value(name).map_or_else(|| name.into(), |(name, _)| name.clone());
-        let clients = subscribers.entry(name.clone()).or_default();
-        if clients.insert(client) && clients.len() == 1 {
-            self.event_topic_count += usize::from(keyspace_events::may_reach(topic, &name));
+        let (name, clients, is_new) = self.subscribers[topic as usize].get_or_default(name);
+        clients.insert(client);
+        if is_new {
+            self.event_topic_count += usize::from(keyspace_events::may_reach(topic, name));
             if topic == Topic::Pattern {
                 self.patterns_by_prefix
-                    .get_or_default(Glob::new(&name).prefix())
+                    .get_or_default(Glob::new(name).prefix())
                     .insert(name.clone());
             }
         }
-        name
+        name.clone()
     }
 
     fn remove(&mut self, topic: Topic, name: &[u8], client: ClientKey) {
-        let subscribers = &mut self.subscribers[topic as usize];
-        if subscribers
-            .get_mut(name)
-            .is_some_and(|clients| clients.swap_remove(&client) && clients.is_empty())
-        {
-            subscribers.remove(name);
+        let has_others = |clients: &mut DenseSet<_>| {
+            clients.swap_remove(&client);
+            !clients.is_empty()
+        };
+        if self.subscribers[topic as usize].update(name, has_others) {
             self.event_topic_count -= usize::from(keyspace_events::may_reach(topic, name));
             if topic == Topic::Pattern {
                 self.patterns_by_prefix.update(Glob::new(name).prefix(), |patterns| {
@@ -115,8 +119,8 @@ impl Client {
         self.is_subscribed() && !self.output.is_resp3()
     }
 
-    pub fn subscriptions(&self, topic: Topic) -> impl Iterator<Item = &Rc<[u8]>> {
-        self.subscriptions.iter().flat_map(move |names| &names.by_topic[topic as usize])
+    pub fn subscriptions(&self, topic: Topic) -> impl Iterator<Item = &Name> {
+        self.subscriptions.iter().flat_map(move |names| names.by_topic[topic as usize].iter())
     }
 
     pub fn subscription_count(&self, topic: Topic) -> usize {
@@ -128,18 +132,20 @@ impl Engine {
     pub fn subscribe(&mut self, key: ClientKey, topic: Topic, name: &[u8]) {
         let name = self.pubsub.add(topic, name, key);
         let names = self.clients[key].subscriptions.get_or_insert_default();
-        if names.by_topic[topic as usize].insert(name.clone()) {
+        let table = &mut names.by_topic[topic as usize];
+        if table.get(&name).is_none() {
             names.heap_size += subscription_size(&name);
+            table.insert_new(table.hash(&name), name);
         }
         self.update_observers();
     }
 
     pub fn unsubscribe(&mut self, key: ClientKey, topic: Topic, name: &[u8]) {
         self.clients[key].subscriptions.take_if(|names| {
-            if names.by_topic[topic as usize].swap_remove(name) {
+            if names.by_topic[topic as usize].remove(name).is_some() {
                 names.heap_size -= subscription_size(name);
             }
-            names.by_topic.iter().all(DenseSet::is_empty)
+            names.by_topic.iter().all(Table::is_empty)
         });
         self.pubsub.remove(topic, name, key);
         self.update_observers();
