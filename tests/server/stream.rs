@@ -98,3 +98,19 @@ fn a_damaged_payload_is_refused_or_gives_a_stream_that_works() {
     }
     assert!(refused_count > body_len, "only {refused_count} were refused");
 }
+
+#[test]
+fn a_large_trim_and_a_large_group_are_freed_in_the_background() {
+    let server = Embedded::start("");
+    let mut client = server.client();
+    let add = "for i = 1, 9000 do redis.call('XADD', 's', '*', 'f', string.rep('x', 100)) end";
+    client.call_words(&["EVAL", add, "0"]);
+    client.call_each(&["XGROUP CREATE s g 0", "XREADGROUP GROUP g c STREAMS s >"]);
+    for (line, count) in
+        [("XGROUP DESTROY s g", "1"), ("XTRIM s MAXLEN 5000", "2"), ("XADD s MAXLEN 1 * f v", "3")]
+    {
+        client.call_each(&[line]);
+        crate::support::eventually(line, || client.info("lazyfreed_objects") == count);
+    }
+    client.expect("XLEN s", ":1");
+}

@@ -159,13 +159,14 @@ fn xadd(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     if let Some(token) = &token {
         stream.producers.record(token.producer, &token.bytes, id);
     }
-    let trimmed = trim.map(|trim| stream.trim(trim, references)).filter(|done| done.count > 0);
+    let mut trimmed = trim.map(|trim| stream.trim(trim, references)).filter(|done| done.count > 0);
     writer.count_changes(1);
     if trimmed.is_some() {
         writer.continue_as(trim::XTRIM);
         writer.announce_uncounted();
     }
     drop(writer);
+    trimmed.iter_mut().for_each(|trimmed| trim::free(ctx, trimmed));
     if ctx.engine.effects.is_wanted() {
         log(ctx, (key, id, fields), token, trimmed.map(|trimmed| (trimmed, references)));
     }

@@ -133,6 +133,9 @@ fn destroy(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     stream.count_changes(group.is_some().into());
     drop(stream);
     reply.integer(group.is_some());
+    if let Some(group) = group {
+        ctx.engine.keyspace.dispose(group.heap_size(), 1, group);
+    }
     // Its waiting readers get an error.
     ctx.engine.signal_key(ctx.db, key);
     Ok(())

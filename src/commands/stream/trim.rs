@@ -116,7 +116,13 @@ fn xtrim(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
         ctx.log_as(&[&"XTRIM", &key, &&*strategy, &&*threshold, &&*references]);
     }
     reply.integer(trimmed.count);
+    free(ctx, &mut trimmed);
     Ok(())
+}
+
+#[inline]
+pub fn free(ctx: &mut Context, trimmed: &mut Trimmed) {
+    ctx.engine.keyspace.dispose(trimmed.blocks_size, 1, std::mem::take(&mut trimmed.blocks));
 }
 
 /// Options that remove the same entries again, wherever the blocks of whoever replays them end.

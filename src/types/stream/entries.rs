@@ -41,6 +41,19 @@ pub struct Trimmed {
     pub count: usize,
     /// No entry above this id was removed.
     pub last: Id,
+    /// The blocks that went after the first few, for the caller to free where that holds up nobody.
+    pub blocks: Vec<Block>,
+    pub blocks_size: usize,
+}
+
+impl Trimmed {
+    fn discard(&mut self, block: Block) {
+        const FREED_ENTRY_COUNT_MAX: usize = 1000;
+        if self.count > FREED_ENTRY_COUNT_MAX {
+            self.blocks_size += block.heap_size();
+            self.blocks.push(block);
+        }
+    }
 }
 
 #[derive(Default)]
@@ -156,13 +169,14 @@ impl Entries {
         self.edit_tail(|block| block.forget_from(id));
     }
 
-    fn remove_block(&mut self, index: usize) {
+    fn remove_block(&mut self, index: usize) -> Block {
         let block = self.blocks.remove(index).expect("the index is that of a block");
         self.blocks_size -= block.heap_size();
         self.len -= block.len();
         if 4 * self.blocks.len() < self.blocks.capacity() {
             self.blocks.shrink_to(2 * self.blocks.len());
         }
+        block
     }
 
     /// The index of the first block that does not end below `id`.
@@ -253,8 +267,8 @@ impl Entries {
                 break;
             }
             if is_condemned && release.is_none() {
-                trimmed = Trimmed { count: trimmed.count + block.len(), last: block.last() };
-                self.remove_block(index);
+                (trimmed.count, trimmed.last) = (trimmed.count + block.len(), block.last());
+                trimmed.discard(self.remove_block(index));
                 continue;
             }
             trimmed.count += block.delete_where(|id| {
@@ -270,7 +284,7 @@ impl Entries {
             });
             match (is_condemned, block.len()) {
                 (false, _) => break,
-                (true, 0) => self.remove_block(index),
+                (true, 0) => trimmed.discard(self.remove_block(index)),
                 (true, _) => index += 1,
             }
         }

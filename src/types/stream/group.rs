@@ -95,7 +95,7 @@ impl Group {
 
     /// Leaves out the spare room in chunks.
     #[inline]
-    pub(super) fn heap_size(&self) -> usize {
+    pub fn heap_size(&self) -> usize {
         self.consumers_size + self.by_id.len() * PENDING_SIZE
     }
 
