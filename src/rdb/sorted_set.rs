@@ -41,6 +41,7 @@ pub fn read(
             members.push((strings.get(index), score(strings.get(index + 1))?));
         }
     }
+    Fault::unless(members.len() <= SortedSet::LEN_MAX, "a sorted set has too many members")?;
     SortedSet::from_members(&mut members, limits)
         .ok_or(Fault::Damaged("a member occurs twice, or a score is NaN"))
 }

@@ -8,6 +8,8 @@ use crate::{
     types::{SortedSet, sorted_set::Limits},
 };
 
+pub const TOO_LARGE: Error = Error::new("ERR the sorted set would have too many members");
+
 pub const FAMILY: Family = family(&[
     Command::new("zadd", -4, zadd)
         .flags(&[Write, DenyOom, Fast])
@@ -116,6 +118,9 @@ impl Update {
         let limits = Limits::of(ctx.config());
         let event = Event::sorted_set(if self.is_increment { "zincr" } else { "zadd" });
         let mut writer = ctx.write_or_create::<SortedSet>(key, event)?;
+        if !writer.has_room_for(members.len()) {
+            return Err(TOO_LARGE);
+        }
         let set = &mut *writer;
         if members.len() > limits.len_max {
             set.leave_listpack();

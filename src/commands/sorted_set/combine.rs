@@ -97,7 +97,12 @@ fn show(operation: Operation, ctx: &mut Context, args: &mut Args, reply: &mut Re
 
 fn store(operation: Operation, ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     let (destination, limits) = (args.word()?, Limits::of(ctx.config()));
-    let result = SortedSet::from_distinct(&mut combine(operation, ctx, args, true)?.0, limits);
+    let mut members = combine(operation, ctx, args, true)?.0;
+    if members.len() > SortedSet::LEN_MAX {
+        return Err(super::add::TOO_LARGE);
+    }
+    let result = SortedSet::from_distinct(&mut members, limits);
+    drop(members);
     reply.integer(result.len());
     ctx.open(destination).store(result, Event::sorted_set(args.command().name));
     Ok(())

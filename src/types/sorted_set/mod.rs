@@ -67,6 +67,19 @@ impl Default for SortedSet {
 }
 
 impl SortedSet {
+    /// The most members. A set that is built whole has full leaves, so these are sure to fit.
+    pub const LEN_MAX: usize = 1 << 31;
+
+    /// Whether so many members can be added or moved.
+    #[inline]
+    pub fn has_room_for(&self, count: usize) -> bool {
+        match &self.0 {
+            // Half of the leaves that there can be.
+            Form::Small(_) => count <= Self::LEN_MAX / 64,
+            Form::Large(list) => list.len() + count <= Self::LEN_MAX && list.has_leaves_for(count),
+        }
+    }
+
     /// Builds a set from members in any order, fastest if that is ascending or descending. `None`
     /// if a member occurs twice or a score is NaN.
     pub fn from_members(members: &mut [(impl AsRef<[u8]>, f64)], limits: Limits) -> Option<Self> {

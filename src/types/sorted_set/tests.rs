@@ -170,3 +170,13 @@ fn a_scan_returns_each_member_once_while_scores_change() {
     }
     assert_eq!((seen.len(), seen.iter().collect::<BTreeSet<_>>().len()), (2000, 2000));
 }
+
+#[test]
+fn there_is_no_room_for_more_edits_than_leaves_can_be_numbered() {
+    let limits = Limits { len_max: 128, member_len_max: 64 };
+    for len in [0, 1000] {
+        let mut members: Vec<_> = (0..len).map(|n| (n.to_string(), 0.0)).collect();
+        let set = SortedSet::from_distinct(&mut members, limits);
+        assert!(set.has_room_for(1 << 25) && !set.has_room_for(1 << 26));
+    }
+}

@@ -112,6 +112,12 @@ impl Skiplist {
         self.len
     }
 
+    /// Each insertion or change of score splits one leaf at most.
+    #[inline]
+    pub fn has_leaves_for(&self, edit_count: usize) -> bool {
+        self.leaves.len() + edit_count < index::LEAF_COUNT_MAX
+    }
+
     #[inline]
     pub fn heap_size(&self) -> usize {
         allocated(size_of::<Self>())

@@ -18,7 +18,7 @@ impl Skiplist {
     /// Moves a leaf's members from position `at` on to a new leaf, and returns that. If there are
     /// none, the caller must go on to put `newcomer` there.
     pub(super) fn split(&mut self, id: u32, at: usize, newcomer: (&[u8], f64)) -> u32 {
-        assert!(self.leaves.len() < LEAF_COUNT_MAX, "a sorted set has outgrown its index");
+        assert!(self.leaves.len() < LEAF_COUNT_MAX, "writers ask first whether there is room");
         let next = self.leaf(id).next;
         let upper = self.leaves.insert(Node { body: Leaf::new(id, next), up: None }) as u32;
         self.join(id, upper);
