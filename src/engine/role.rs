@@ -89,9 +89,10 @@ impl Engine {
 
     /// Call it whenever a pause starts or ends, or the role changes.
     pub fn update_expiry_mode(&mut self) {
-        let may_remove = !self.pause.is_on() && !self.is_replica();
-        self.keyspace.state.expiry_mode =
-            if may_remove { ExpiryMode::Remove } else { ExpiryMode::Hide };
+        let own_mode = if self.pause.is_on() { ExpiryMode::Hide } else { ExpiryMode::Remove };
+        let is_replica = self.is_replica();
+        self.keyspace.state.expiry_mode = if is_replica { ExpiryMode::Hide } else { own_mode };
+        self.keyspace.set_own_expiry_mode(is_replica.then_some(own_mode));
     }
 
     /// Sends away the clients that wait for what only a primary can give.

@@ -3,6 +3,7 @@
 use super::{
     Entry,
     entry::{Timer, earlier},
+    own_deadlines::OwnDeadlines,
     timers::{Record, Timers},
     totals::Totals,
 };
@@ -12,6 +13,7 @@ use crate::types::{Table, table::Slot};
 pub struct Database {
     pub(super) table: Table<Entry>,
     pub(super) timers: Timers,
+    pub(super) own_deadlines: OwnDeadlines,
     pub(super) totals: Totals,
     pub(super) part: Option<super::walk::Part>,
     deadline_count: usize,

@@ -2,11 +2,14 @@
 
 use smallvec::SmallVec;
 
-use super::{Counters, Entry, Keyspace, State, entry::Timer, timers::Record};
+use super::{Counters, Entry, Keyspace, State, Value, entry::Timer, timers::Record};
 use crate::types::{Table, same_bytes, table::Slot};
 
 /// How many fields of one hash a timer removes before others get their turn.
 const FIELDS_PER_STEP: usize = 64;
+/// A lookup removes a hash's expired fields if there are no more than this. Otherwise it leaves
+/// them all to the timer, so a second lookup in the same command finds what the first did.
+const FIELDS_PER_LOOKUP: usize = 512;
 /// How long a timer gives the snapshot walk with a large value before it looks again.
 const WALK_WAIT_MS: i64 = 10;
 
@@ -25,15 +28,21 @@ impl State {
         deadline_ms < self.now_ms && self.expiry_mode != ExpiryMode::Ignore
     }
 
-    /// A field with an earlier deadline is still in its hash, and must read as missing.
+    /// A field with an earlier deadline may still be in its hash, and must read as missing.
     #[inline]
     pub fn field_horizon_ms(&self) -> i64 {
-        if self.expiry_mode == ExpiryMode::Hide { self.now_ms } else { i64::MIN }
+        if self.expiry_mode == ExpiryMode::Ignore { i64::MIN } else { self.now_ms }
     }
 
     /// Whether a command that sets this deadline deletes instead.
     pub fn is_over_at_once(&self, deadline_ms: i64) -> bool {
         self.has_passed(deadline_ms.saturating_sub(1))
+    }
+
+    /// Whether the key or one of its fields has expired.
+    #[inline(always)]
+    pub(super) fn is_due(&self, entry: &Entry) -> bool {
+        entry.due_ms().is_some_and(|due| self.has_passed(due))
     }
 
     #[inline]
@@ -68,26 +77,61 @@ impl Keyspace {
             self.state.likely_slot = table.find(hash(table), key)?;
         }
         let slot = self.state.likely_slot;
-        if !table[slot].due_ms().is_some_and(|due| self.state.has_passed(due)) {
+        if !self.state.is_due(&table[slot]) {
             Some(slot)
-        } else if mode == ExpiryMode::Hide {
-            (!self.state.has_expired(&table[slot])).then_some(slot)
         } else {
-            self.open_at(db, key, hash(table), Some(slot)).expire(usize::MAX)
+            self.expire_found(db, key, slot, mode)
+        }
+    }
+
+    #[cold]
+    fn expire_found(
+        &mut self,
+        db: usize,
+        key: &[u8],
+        slot: Slot,
+        mode: ExpiryMode,
+    ) -> Option<Slot> {
+        let table = &self.databases[db].table;
+        let has_expired = self.state.has_expired(&table[slot]);
+        let is_swamped = matches!(table[slot].value(),
+            Some(Value::Hash(hash)) if hash.has_more_due_than(FIELDS_PER_LOOKUP, self.state.now_ms));
+        if mode == ExpiryMode::Hide || (is_swamped && !has_expired) {
+            return (!has_expired).then_some(slot);
+        }
+        self.open_at(db, key, table.hash(key), Some(slot)).expire(usize::MAX)
+    }
+
+    /// Removes all of a hash's expired fields, however many, if the data may change.
+    #[inline]
+    pub fn expire_all_fields(&mut self, db: usize, key: &[u8]) {
+        // Unless a timer is late, or waits for the walk, nothing is due.
+        let may_be_due = self.state.next_timer_ms < self.state.now_ms || self.walk.is_some();
+        if may_be_due
+            && self.state.expiry_mode == ExpiryMode::Remove
+            && let Some(slot) = self.locate(db, key)
+            && self.state.is_due(&self.databases[db].table[slot])
+        {
+            let hash = self.databases[db].table.hash(key);
+            self.open_at(db, key, hash, Some(slot)).expire(usize::MAX);
         }
     }
 
     /// [`Self::expire_some`] has nothing to do until this time has passed.
     pub fn next_timer_ms(&self) -> i64 {
-        if self.state.expiry_mode == ExpiryMode::Remove && !self.state.ignores_timers {
-            self.state.next_timer_ms
-        } else {
-            i64::MAX
+        match self.state.expiry_mode {
+            _ if self.state.ignores_timers => i64::MAX,
+            ExpiryMode::Remove => self.state.next_timer_ms,
+            ExpiryMode::Hide => self.next_own_deadline().map_or(i64::MAX, |(ms, _)| ms),
+            ExpiryMode::Ignore => i64::MAX,
         }
     }
 
     /// Handles a few dozen of the earliest timers, if they have fired.
     pub fn expire_some(&mut self) {
+        if self.state.expiry_mode == ExpiryMode::Hide {
+            return self.expire_next_own_key();
+        }
         let earliest = |keyspace: &Self| {
             let times = keyspace.used_databases().iter().map(|database| database.timers.next_ms());
             times.enumerate().filter_map(|(db, time)| Some((time?, db))).min()

@@ -11,6 +11,7 @@ mod expiry;
 mod journal;
 mod load;
 mod open_key;
+mod own_deadlines;
 mod prefetch;
 mod reclaim;
 mod timers;
@@ -46,6 +47,7 @@ pub struct State {
     /// Unix time. It stands still during a command, a transaction or a script.
     pub now_ms: i64,
     pub expiry_mode: ExpiryMode,
+    own_expiry_mode: Option<ExpiryMode>,
     /// For tests: keys expire only when they are looked up.
     pub ignores_timers: bool,
     pub access: AccessPolicy,
@@ -81,6 +83,7 @@ impl Keyspace {
         let state = State {
             now_ms: 0,
             expiry_mode: ExpiryMode::Remove,
+            own_expiry_mode: None,
             access: AccessPolicy::default(),
             journal: Journal::default(),
             counters: Counters::default(),

@@ -186,21 +186,47 @@ impl<'a> OpenKey<'a> {
     /// slot if the key remains.
     #[cold]
     pub(super) fn expire(mut self, field_count_max: usize) -> Option<Slot> {
-        let slot = self.slot?;
-        let entry = &mut self.database.table[slot];
-        if self.state.has_expired(entry) {
+        if self.state.has_expired(self.entry()?) {
             self.state.counters.expired_keys += 1;
             self.state.journal.record_automatic(self.db, self.key, Event::EXPIRED);
             self.discard();
             return None;
         }
+        self.expire_fields(|value, now_ms, removed| {
+            value.expire_fields(now_ms, field_count_max, removed)
+        });
+        self.slot
+    }
+
+    /// Removes those expired fields that one of `words` names. A write to a hash starts with this,
+    /// since a lookup may leave them there.
+    #[inline(always)]
+    pub fn without_expired_fields(mut self, words: &[&[u8]]) -> Self {
+        if self.entry().is_some_and(|entry| self.state.is_due(entry)) {
+            self.expire_fields(|value, now_ms, removed| {
+                if let Value::Hash(hash) = value {
+                    hash.expire_named(words, now_ms, removed);
+                }
+            });
+        }
+        self
+    }
+
+    #[cold]
+    fn expire_fields(&mut self, remove: impl FnOnce(&mut Value, i64, &mut dyn FnMut(&[u8]))) {
+        let Some(slot) = self.slot else { return };
+        let entry = &mut self.database.table[slot];
         let before = Footprint::of_entry(entry);
-        let value = entry.value_mut()?;
+        let Some(value) = entry.value_mut() else { return };
         let State { journal, counters, now_ms, .. } = self.state;
-        value.expire_fields(*now_ms, field_count_max, &mut |field| {
+        let count_before = counters.expired_fields;
+        remove(value, *now_ms, &mut |field| {
             counters.expired_fields += 1;
             journal.record_field(field);
         });
+        if counters.expired_fields == count_before {
+            return;
+        }
         journal.record_automatic(self.db, self.key, Event::FIELDS_EXPIRED);
         let is_spent = value.is_spent();
         self.database.totals.replace(before, Footprint::of_entry(entry));
@@ -210,7 +236,6 @@ impl<'a> OpenKey<'a> {
         } else {
             self.retime(slot, Expiry::Keep);
         }
-        self.slot
     }
 
     #[inline]
@@ -306,6 +331,9 @@ impl<'a> OpenKey<'a> {
             Expiry::Keep => old.and_then(|timer| timer.deadline_ms),
             Expiry::At(deadline_ms) => Some(deadline_ms),
         };
+        if self.state.own_expiry_mode.is_some() && expiry != Expiry::Keep {
+            self.relist_own_deadline(deadline_ms);
+        }
         let timer = self.database.reschedule(
             self.hash,
             old,

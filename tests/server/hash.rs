@@ -83,3 +83,42 @@ fn info_counts_the_hashes_that_have_deadlines() {
     client.expect("HLEN a", ":1");
     assert_eq!(timed_hash_count(&mut client), "0");
 }
+
+#[test]
+fn very_many_expired_fields_are_left_to_the_timer_and_stay_out_of_sight() {
+    let directory = tempfile::tempdir().unwrap();
+    let server = Embedded::frozen(&format!(
+        "--dir '{}' --save '' --appendonly yes",
+        directory.path().display()
+    ));
+    let mut client = server.client();
+    let pairs: String = (0..2000).map(|n| format!(" f{n} 7")).collect();
+    client.call_each(&[
+        "DEBUG SET-ACTIVE-EXPIRE 0",
+        &format!("HSETEX h EX 10 FIELDS 2000{pairs}"),
+        "HSET h kept 1",
+        "DEBUG CLOCK ADVANCE 10001",
+    ]);
+    for (line, reply) in [
+        ("HMGET h f0 kept", "*[$nil \"1\"]"),
+        ("HEXISTS h f0", ":0"),
+        ("HTTL h FIELDS 1 f0", "*[:-2]"),
+        ("HSCAN h 0 COUNT 9999", "*[\"0\" *[\"kept\" \"1\"]]"),
+        ("HSET h f0 1", ":1"),
+        ("HSETNX h f1 1", ":1"),
+        ("HSETEX h FXX FIELDS 1 f2 1", ":0"),
+        ("HINCRBY h f3 1", ":1"),
+        ("HINCRBYFLOAT h f4 1", "\"1\""),
+        ("HDEL h f5", ":0"),
+        ("HGETDEL h FIELDS 1 f6", "*[$nil]"),
+        ("HGETEX h PERSIST FIELDS 1 f7", "*[$nil]"),
+        ("HEXPIRE h 99 FIELDS 1 f8", "*[:-2]"),
+        ("HPERSIST h FIELDS 1 f9", "*[:-2]"),
+    ] {
+        client.expect(line, reply);
+    }
+    assert_eq!(client.info("expired_subkeys"), "10");
+    client.expect("DEBUG LOADAOF", "+OK");
+    assert_eq!(client.call("HVALS h").to_string(), format!("*[{}]", ["\"1\""; 5].join(" ")));
+    client.expect("HLEN h", ":5");
+}

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{
-    for_each_field,
+    for_each_field, open,
     options::{self, Deadline, Expiration, Options, Time},
     read::reply_values,
 };
@@ -76,7 +76,7 @@ type Names<'a> = SmallVec<[&'a [u8]; 8]>;
 fn hexpire(ctx: &mut Context, args: &mut Args, reply: &mut Reply, unit: Unit) -> Result {
     let key = args.word()?;
     let parsed = Expiration::parse(ctx, args, unit);
-    let open = ctx.open(key);
+    let open = open(ctx, key, args);
     open.get::<Hash>()?;
     let Expiration { deadline, condition, names } = parsed?;
     reply.array(names.len());
@@ -97,7 +97,7 @@ fn hexpire(ctx: &mut Context, args: &mut Args, reply: &mut Reply, unit: Unit) ->
 fn hgetex(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     let key = args.word()?;
     let parsed = Options::of_hgetex(ctx, args);
-    let open = ctx.open(key);
+    let open = open(ctx, key, args);
     let hash = open.get::<Hash>()?;
     let Options { time, words: names, .. } = parsed?;
     let deadline = match time {
@@ -161,7 +161,7 @@ fn log(ctx: &mut Context, key: &[u8], deadline: Option<Deadline>, names: &[&[u8]
 }
 
 fn hpersist(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
-    let hash = ctx.write::<Hash>(args.word()?, HPERSIST)?;
+    let hash = open(ctx, args.word()?, args).edit::<Hash>(HPERSIST)?;
     let names = options::trailing_fields(args)?;
     reply.array(names.len());
     let Some(mut hash) = hash else {

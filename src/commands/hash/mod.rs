@@ -8,12 +8,18 @@ mod write;
 use std::ops::Deref;
 
 use super::prelude::*;
-use crate::types::Hash;
+use crate::{keyspace::OpenKey, types::Hash};
 
 pub const FAMILIES: &[&Family] = &[&expire::FAMILY, &read::FAMILY, &write::FAMILY];
 
 const HSET: Event = Event::hash("hset");
 const HDEL: Event = Event::hash("hdel");
+
+/// Opens a hash in order to write to it. None of the fields that the request names has expired.
+#[inline(always)]
+fn open<'k>(ctx: &'k mut Context, key: &'k [u8], args: &Args) -> OpenKey<'k> {
+    ctx.open(key).without_expired_fields(&args.request()[2..])
+}
 
 /// Calls `each` for every item, prefetching the items' fields a batch ahead.
 #[inline]

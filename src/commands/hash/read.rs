@@ -95,8 +95,9 @@ pub const FAMILY: Family = Family {
 #[inline]
 fn living<'a>(ctx: &'a mut Context, key: &[u8]) -> Result<Option<Cow<'a, Hash>>> {
     let horizon_ms = ctx.field_horizon_ms();
+    ctx.engine.keyspace.expire_all_fields(ctx.db, key);
     let Some(hash) = ctx.read::<Hash>(key)? else { return Ok(None) };
-    if horizon_ms == i64::MIN || hash.next_field_deadline().is_none_or(|ms| ms >= horizon_ms) {
+    if hash.next_field_deadline().is_none_or(|ms| ms >= horizon_ms) {
         return Ok(Some(Cow::Borrowed(hash)));
     }
     let mut copy = hash.clone();

@@ -1,7 +1,7 @@
 //! Setting and removing fields.
 
 use super::{
-    HDEL, HSET, for_each_field,
+    HDEL, HSET, for_each_field, open,
     options::{self, Existence, Options, Time},
 };
 use crate::{
@@ -68,7 +68,12 @@ pub const FAMILY: Family = Family {
 #[inline]
 fn hset(ctx: &mut Context, args: &mut Args) -> Result<usize> {
     let (key, pairs, limits) = (args.word()?, args.pairs()?, Limits::of(ctx.config()));
-    Ok(set_all(&mut ctx.write_or_create(key, HSET)?, pairs, Lifetime::Endless, limits))
+    Ok(set_all(
+        &mut open(ctx, key, args).edit_or_else(HSET, Hash::default)?,
+        pairs,
+        Lifetime::Endless,
+        limits,
+    ))
 }
 
 #[inline]
@@ -101,7 +106,7 @@ fn set_all(
 
 fn hsetnx(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     let ([key, name, value], limits) = (args.words()?, Limits::of(ctx.config()));
-    let mut hash = ctx.write_or_create::<Hash>(key, HSET)?;
+    let mut hash = open(ctx, key, args).edit_or_else(HSET, Hash::default)?;
     let is_new = hash.get(name).is_none();
     if is_new {
         hash.name_field(name);
@@ -116,7 +121,7 @@ fn hsetex(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     let Options { existence, time, words } = Options::of_hsetex(ctx, args)?;
     let pairs = words.as_chunks().0;
     let names = || pairs.iter().map(|[name, _]| *name);
-    let mut hash = ctx.write_or_create::<Hash>(key, HSET)?;
+    let mut hash = open(ctx, key, args).edit_or_else(HSET, Hash::default)?;
     let is_allowed = existence.is_none_or(|existence| {
         names().all(|name| hash.get(name).is_some() == (existence == Existence::All))
     });
@@ -149,7 +154,7 @@ fn hsetex(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
 
 fn hincrby(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     let ([key, name], amount, limits) = (args.words()?, args.integer()?, Limits::of(ctx.config()));
-    let mut hash = ctx.write_or_create::<Hash>(key, Event::hash("hincrby"))?;
+    let mut hash = open(ctx, key, args).edit_or_else(Event::hash("hincrby"), Hash::default)?;
     let old = hash.value(name).map_or(Some(0), parse_integer);
     let old = old.ok_or(Error::new("ERR hash value is not an integer"))?;
     let sum = old.checked_add(amount).ok_or(Error::OVERFLOW)?;
@@ -165,7 +170,7 @@ fn hincrbyfloat(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result
         return Err(Error::new("ERR value is NaN or Infinity"));
     }
     let limits = Limits::of(ctx.config());
-    let mut hash = ctx.write_or_create::<Hash>(key, Event::hash("hincrbyfloat"))?;
+    let mut hash = open(ctx, key, args).edit_or_else(Event::hash("hincrbyfloat"), Hash::default)?;
     let old = hash.value(name).map_or(Some(Extended::default()), Extended::parse);
     let old = old.ok_or(Error::new("ERR hash value is not a float"))?;
     let sum = old.checked_add(amount).ok_or(Error::NOT_FINITE)?.to_string();
@@ -179,14 +184,14 @@ fn hincrbyfloat(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result
 }
 
 fn hdel(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
-    let hash = ctx.write(args.word()?, HDEL)?;
+    let hash = open(ctx, args.word()?, args).edit(HDEL)?;
     reply.integer(hash.map_or(0, |mut hash| remove_all(&mut hash, args.rest(), |_, _| {})));
     Ok(())
 }
 
 fn hgetdel(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     let key = args.word()?;
-    let mut hash = ctx.write(key, HDEL)?;
+    let mut hash = open(ctx, key, args).edit(HDEL)?;
     let names = options::trailing_fields(args)?;
     reply.array(names.len());
     let mut count = 0;

@@ -68,6 +68,10 @@ impl Large {
         self.table.find(hash, name).map(|slot| self.remove_at(slot, hash)).is_some()
     }
 
+    pub fn has_more_due_than(&self, count: usize, now_ms: i64) -> bool {
+        self.index.keys().nth(count).is_some_and(|(deadline_ms, _)| *deadline_ms < now_ms)
+    }
+
     /// Removes up to `count_max` fields whose deadlines are before `now_ms`, reporting each.
     pub fn expire(&mut self, now_ms: i64, count_max: usize, removed: &mut dyn FnMut(&[u8])) {
         const BATCH_LEN: usize = 32;

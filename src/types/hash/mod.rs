@@ -238,6 +238,21 @@ impl Hash {
         }
     }
 
+    /// Whether more than about `count` fields have expired. A small hash never has many.
+    pub fn has_more_due_than(&self, count: usize, now_ms: i64) -> bool {
+        matches!(&self.0, Form::Large(large) if large.has_more_due_than(count, now_ms))
+    }
+
+    /// Removes those of the fields whose deadlines are before `now_ms`, reporting each.
+    pub fn expire_named(&mut self, names: &[&[u8]], now_ms: i64, removed: &mut dyn FnMut(&[u8])) {
+        for name in names {
+            if self.get(name).is_some_and(|field| !field.lives_at(now_ms)) {
+                self.remove(name);
+                removed(name);
+            }
+        }
+    }
+
     /// Starts loading a few dozen fields that are about to be used one by one.
     #[inline]
     pub fn prefetch_fields<'a>(&self, names: impl Iterator<Item = &'a [u8]>) {

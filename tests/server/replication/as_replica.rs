@@ -76,6 +76,31 @@ fn what_has_expired_reads_as_missing_until_the_primary_removes_it() {
 }
 
 #[test]
+fn a_writable_replica_s_timer_removes_the_keys_that_got_their_deadlines_there() {
+    let mut primary = Node::start("");
+    let mut replica = primary.add_replica("--replica-read-only no");
+    replica.call_each(&[
+        "SET due 1 EX 1000",
+        "SET renewed 1 EX 1000",
+        "EXPIRE renewed 9000",
+        "SET persisted 1 EX 1000",
+        "PERSIST persisted",
+        "SET moved 1 EX 1000",
+        "MOVE moved 3",
+        "SET overwritten 1 EX 1000",
+    ]);
+    primary.call_each(&["SET overwritten 2 EX 1000", "SET primary-s 1 EX 1000"]);
+    replica.catch_up_with(&mut primary);
+    replica.call_each(&["CLIENT PAUSE 9000000 WRITE", "DEBUG CLOCK ADVANCE 2000000"]);
+    replica.expect("DBSIZE", ":5");
+    replica.call("CLIENT UNPAUSE");
+    eventually("two keys are removed", || replica.info("expired_keys") == "2");
+    replica.expect("DBSIZE", ":4");
+    replica.call("DEBUG CLOCK ADVANCE 9000000");
+    eventually("the renewed key is removed", || replica.call("DBSIZE").integer() == 3);
+}
+
+#[test]
 fn a_replica_s_own_clients_hear_of_the_primary_s_writes() {
     let mut primary = Node::start("");
     let mut replica = primary.add_replica("");
