@@ -49,6 +49,11 @@ pub struct Memory {
     margin: usize,
     margin_decided: Duration,
     evicted_count: u64,
+    /// The container's limit, while `maxmemory` is the one that follows from it.
+    container_size: Option<usize>,
+    /// The process is about to outgrow its container, however little the data takes.
+    is_cramped: bool,
+    next_warning: Duration,
     size_at_last_change: usize,
     release_at: Option<Instant>,
 }
@@ -99,12 +104,16 @@ impl Engine {
         if let Some(limit) =
             super::system::cgroup_memory_limit().filter(|_| !self.config.is_given("maxmemory"))
         {
-            self.config.maxmemory = limit / 4 * 3;
+            self.fit_container(limit);
             tracing::info!(
                 "maxmemory is {}, three quarters of the cgroup's memory limit",
                 self.config.maxmemory
             );
         }
+    }
+
+    pub fn fit_container(&mut self, size: usize) {
+        (self.config.maxmemory, self.memory.container_size) = (size / 4 * 3, Some(size));
     }
 
     pub(super) fn apply_memory_config(&mut self) {
@@ -114,7 +123,8 @@ impl Engine {
             matches!(config.maxmemory_policy.ranking, Some(Ranking::LastUse | Ranking::LastChange));
         access.ignores_reads = config.maxmemory_policy.ranking == Some(Ranking::LastChange);
         (access.log_factor, access.decay_minutes) = (config.lfu_log_factor, config.lfu_decay_time);
-        self.memory.margin = 0;
+        (self.memory.margin, self.memory.is_cramped) = (0, false);
+        self.memory.container_size.take_if(|size| *size / 4 * 3 != config.maxmemory);
         (self.memory.is_full, self.memory.is_evicting) = (false, config.maxmemory != 0);
     }
 
@@ -165,7 +175,7 @@ impl Engine {
         {
             if !(may_evict && self.keyspace.evict(policy, sample_count)) {
                 self.memory.rest = None;
-                return outside_keyspace + size <= self.config.maxmemory;
+                return outside_keyspace + size <= self.config.maxmemory && !self.memory.is_cramped;
             }
             self.apply_changes();
             self.effects.commit_separately();
@@ -181,27 +191,53 @@ impl Engine {
 
     /// When the sizes of values change, surviving keys pin pages that new values cannot use, and the
     /// process grows although the data does not. Evicting somewhat more empties those pages.
+    /// Near the container's limit, memory counts as full until the process has shrunk.
     fn decide_margin(&mut self, usage: &Usage) {
         const INTERVAL: Duration = Duration::from_millis(5);
         const GAIN: usize = 8;
         let (limit, uptime) = (self.config.maxmemory, self.clock.uptime());
         let evicts = limit != 0 && self.config.maxmemory_policy.ranking.is_some();
-        if !(evicts && self.config.owns_process()) || uptime < self.memory.margin_decided + INTERVAL
+        let is_wanted = evicts || self.memory.container_size.is_some();
+        if !(is_wanted && self.config.owns_process())
+            || uptime < self.memory.margin_decided + INTERVAL
         {
             return;
         }
         // The program itself takes some megabytes.
         let tolerated = limit.saturating_add((limit / 14).max(16 << 20) + usage.effects);
-        let excess =
-            super::system::resident_size().map_or(0, |size| size.saturating_sub(tolerated));
-        (self.memory.margin, self.memory.margin_decided) = ((GAIN * excess).min(limit / 3), uptime);
+        let resident_size = super::system::resident_size().unwrap_or(0);
+        let is_cramped =
+            self.memory.container_size.is_some_and(|size| resident_size > size / 16 * 15);
+        let margin = match resident_size.saturating_sub(tolerated) {
+            _ if is_cramped => limit,
+            excess if evicts => (GAIN * excess).min(limit / 3),
+            _ => 0,
+        };
+        if is_cramped != std::mem::replace(&mut self.memory.is_cramped, is_cramped) {
+            self.memory.rest = None;
+            self.log_cramp(resident_size, usage);
+        }
+        (self.memory.margin, self.memory.margin_decided) = (margin, uptime);
         // Pages that eviction has emptied go back while it is still going on.
-        if excess > 0 && self.keyspace.state.counters.evicted_keys != self.memory.evicted_count {
+        if margin > 0 && self.keyspace.state.counters.evicted_keys != self.memory.evicted_count {
             let soon = Instant::now() + 4 * INTERVAL;
             self.memory.release_at =
                 Some(self.memory.release_at.map_or(soon, |time| time.min(soon)));
         }
         self.memory.evicted_count = self.keyspace.state.counters.evicted_keys;
+    }
+
+    fn log_cramp(&mut self, resident_size: usize, usage: &Usage) {
+        const PERIOD: Duration = Duration::from_secs(60);
+        let uptime = self.clock.uptime();
+        if self.memory.is_cramped && uptime >= self.memory.next_warning {
+            self.memory.next_warning = uptime + PERIOD;
+            tracing::warn!(
+                "The process takes {resident_size} bytes for {} in use, which is near its \
+                 container's limit; memory counts as full until it has shrunk",
+                usage.total()
+            );
+        }
     }
 
     /// Once a turn.

@@ -1,6 +1,6 @@
 //! `maxmemory`, eviction and the figures about memory.
 
-use crate::support::{Client, Embedded, eventually};
+use crate::support::{Client, Embedded, Process, encode, eventually};
 
 const OOM: &str = "-OOM command not allowed when used memory > 'maxmemory'.";
 
@@ -152,4 +152,34 @@ fn a_key_with_a_deadline_is_found_among_many_hashes_with_timed_fields() {
     client.expect(&format!("CONFIG SET maxmemory {}", used - 500_000), "+OK");
     client.expect("SET a 1", "+OK");
     client.expect("DBSIZE", ":20001");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_process_that_fragments_stays_inside_its_container() {
+    const CONTAINER_SIZE: usize = 96 << 20;
+    for policy in ["noeviction", "allkeys-lru"] {
+        let server = Process::cinnabar(&format!("--save '' --maxmemory-policy {policy}"));
+        let mut client = server.client();
+        client.expect(&format!("DEBUG CONTAINER-LIMIT {CONTAINER_SIZE}"), "+OK");
+        // The keys that stay pin every page.
+        client.call("DEBUG POPULATE 30000 small 2000");
+        let holes = (0..30_000).filter(|n| n % 10 != 0).map(|n| format!("small:{n}"));
+        client.call_words(&["DEL".into()].into_iter().chain(holes).collect::<Vec<_>>());
+
+        let (value, mut refused_count) = ("x".repeat(7000), 0);
+        for batch in 0..450 {
+            let set = |n| encode(&["SET", &format!("large:{batch}:{n}"), &value]);
+            client.write(&(0..20).flat_map(set).collect::<Vec<_>>());
+            refused_count += (0..20).filter(|_| client.read().to_string() == OOM).count();
+            if batch % 10 == 0 {
+                assert!(figure(&mut client, "used_memory_rss") < CONTAINER_SIZE, "{policy}");
+            }
+        }
+        if policy == "noeviction" {
+            assert!(refused_count > 0 && server.log().contains("near its container's limit"));
+        }
+        client.expect("FLUSHALL", "+OK");
+        eventually("writes resume", || !client.call("SET a 1").is_error());
+    }
 }

@@ -25,6 +25,7 @@ const SUBCOMMANDS: &[(&str, &str, &str, Handler)] = &[
         clock,
     ),
     ("change-repl-id", "", "Makes the next resync a full one.", replication::debug_change_id),
+    ("container-limit", "bytes", "Acts as if the cgroup had this memory limit.", container_limit),
     ("digest", "", "Returns a fingerprint of all data.", digest::of_everything),
     ("digest-value", "[key...]", "Returns a fingerprint of each value.", digest::of_values),
     ("log", "message", "Writes a line to the log.", tools::log),
@@ -62,6 +63,14 @@ fn list(_: &mut Context, _: &mut Args, reply: &mut Reply) -> Result {
         "debug",
         SUBCOMMANDS.iter().map(|(name, syntax, summary, _)| (*name, *syntax, *summary)),
     );
+    Ok(())
+}
+
+fn container_limit(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
+    let size = args.word()?.integer_in(1..=i64::MAX, Error::NOT_POSITIVE)?;
+    ctx.engine.fit_container(size as usize);
+    ctx.engine.apply_config();
+    reply.ok();
     Ok(())
 }
 
