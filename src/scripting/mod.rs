@@ -127,14 +127,20 @@ impl Scripting {
     }
 
     /// Returns the library's name.
-    pub fn load_library(&self, source: &[u8], may_replace: bool) -> Result<Box<[u8]>> {
+    pub fn load_library(
+        &self,
+        ctx: &Context,
+        source: &[u8],
+        may_replace: bool,
+    ) -> Result<Box<[u8]>> {
         let (name, _) = flags::parse_library(source)?;
         let mut registry = self.registry.borrow_mut();
         let registry = registry.get_or_insert_with(Registry::new);
         if !may_replace && registry.has_library(&name) {
             return Err(Error::joined(&[b"ERR Library '", &name, b"' already exists"]));
         }
-        registry.load(&[source], self.load_options(may_replace, LOAD_TIME_LIMIT))?;
+        let time_limit = if ctx.is_replaying() { RELOAD_TIME_LIMIT } else { LOAD_TIME_LIMIT };
+        registry.load(&[source], self.load_options(may_replace, time_limit))?;
         Ok(name)
     }
 

@@ -60,7 +60,7 @@ fn load(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     if let Some(unknown) = options.iter().find(|option| !option.is("REPLACE")) {
         return Err(Error::joined(&[b"ERR Unknown option given: ", unknown]));
     }
-    reply.bulk(Scripting::of(ctx.engine).load_library(args.word()?, !options.is_empty())?);
+    reply.bulk(Scripting::of(ctx.engine).load_library(ctx, args.word()?, !options.is_empty())?);
     count_change(ctx);
     Ok(())
 }
