@@ -14,6 +14,13 @@ pub enum Port {
     Number(u16),
 }
 
+impl Port {
+    /// Zero until the server listens on one.
+    pub fn number(self) -> u16 {
+        if let Self::Number(number) = self { number } else { 0 }
+    }
+}
+
 pub(super) struct PortSyntax;
 
 impl Syntax<Port> for PortSyntax {

@@ -129,8 +129,8 @@ impl Persistence {
         let (writer, change_count) = self.dump.writer.as_ref()?;
         let outcome = writer.task.outcome(waits)?;
         if outcome.is_ok() {
-            (self.dump.saved_ms, self.dump.saved_change_count) =
-                (engine.clock.now_ms(), *change_count);
+            self.dump.saved_ms = engine.clock.now_ms();
+            self.dump.saved_change_count = *change_count;
         }
         self.dump.writer = None;
         self.dump.attempts.end(engine, JOB, &outcome);

@@ -11,7 +11,7 @@ use super::{
     staging::Staging,
 };
 use crate::{
-    config::{Address, Config, Port},
+    config::{Address, Config},
     engine::Peer,
     net::{self, Stream, TlsClient},
     resp::encode_request,
@@ -123,10 +123,10 @@ pub fn introduction(config: &Config) -> Vec<Vec<Vec<u8>>> {
                 .collect(),
         );
     }
-    let port = match if config.tls_replication { config.tls_port } else { config.port } {
-        _ if config.replica_announce_port != 0 => config.replica_announce_port,
-        Port::Number(port) => port,
-        Port::Off | Port::Auto => 0,
+    let own_port = if config.tls_replication { config.tls_port } else { config.port };
+    let port = match config.replica_announce_port {
+        0 => own_port.number(),
+        announced => announced,
     };
     requests.push(words(&["REPLCONF", "listening-port", &port.to_string()]));
     if !config.replica_announce_ip.is_empty() {

@@ -76,7 +76,9 @@ impl Link {
             engine,
             if engine.is_replica() { State::Due(Instant::now()) } else { State::Off },
         );
-        (self.failure, self.is_failover, self.retry_delay) = (None, is_failover, RETRY_DELAY_MIN);
+        self.failure = None;
+        self.is_failover = is_failover;
+        self.retry_delay = RETRY_DELAY_MIN;
         self.lost = self.lost.filter(|_| engine.is_replica());
     }
 

@@ -79,9 +79,9 @@ impl<'a> Node<'a> {
         let config = ctx.config();
         let reached = match ctx.engine.clients[ctx.client].peer {
             Peer::Tcp { local, .. } => local,
-            Peer::Unix | Peer::Internal => ([127, 0, 0, 1], number(config.port)).into(),
+            Peer::Unix | Peer::Internal => ([127, 0, 0, 1], config.port.number()).into(),
         };
-        let announce = |announced, own| if announced == 0 { number(own) } else { announced };
+        let announce = |announced, own: Port| if announced == 0 { own.number() } else { announced };
         let plain_port = announce(config.cluster_announce_port, config.port);
         let tls_port = announce(config.cluster_announce_tls_port, config.tls_port);
         Ok(Self {
@@ -94,7 +94,7 @@ impl<'a> Node<'a> {
             preferred: config.cluster_preferred_endpoint_type,
             plain_port,
             tls_port,
-            port: if reached.port() == number(config.tls_port) { tls_port } else { plain_port },
+            port: if reached.port() == config.tls_port.number() { tls_port } else { plain_port },
         })
     }
 
@@ -107,14 +107,10 @@ impl<'a> Node<'a> {
     }
 }
 
-fn number(port: Port) -> u16 {
-    if let Port::Number(number) = port { number } else { 0 }
-}
-
 /// Clients remember nodes by id, so it is made of what a restart keeps.
 fn id(kind: &str, config: &Config) -> String {
     let place = Sha1::new_with_prefix(kind).chain_update(config.dir.as_os_str().as_bytes());
-    hex::encode(place.chain_update(number(config.port).to_be_bytes()).finalize())
+    hex::encode(place.chain_update(config.port.number().to_be_bytes()).finalize())
 }
 
 fn show_id(kind: &str, ctx: &mut Context, reply: &mut Reply) -> Result {

@@ -159,7 +159,9 @@ fn reset(ctx: &mut Context, _: &mut Args, reply: &mut Reply) -> Result {
     let client = ctx.caller();
     (client.output.protocol, reply.protocol) = (Protocol::Resp2, Protocol::Resp2);
     (client.name, client.reply_mode) = (Box::default(), ReplyMode::On);
-    (client.no_touch, client.no_evict, client.accepts_replicas) = (false, false, false);
+    client.no_touch = false;
+    client.no_evict = false;
+    client.accepts_replicas = false;
     reply.status("RESET");
     Ok(())
 }

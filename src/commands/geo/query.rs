@@ -118,8 +118,8 @@ impl<'a> Query<'a> {
             Form::Radius { may_store: true, .. }
                 if option.is("STORE") || option.is("STOREDIST") =>
             {
-                (self.destination, self.stores_distance) =
-                    (Some(args.word()?), option.is("STOREDIST"));
+                self.destination = Some(args.word()?);
+                self.stores_distance = option.is("STOREDIST");
             }
             Form::Radius { .. } => return Err(Error::SYNTAX),
             Form::Search { destination: Some(_) } if option.is("STOREDIST") => {

@@ -30,8 +30,8 @@ impl<'a> Options<'a> {
                 options.is_alphabetic = true;
             } else if word.is("LIMIT") {
                 let [offset, count] = args.words()?;
-                (options.offset, options.count) =
-                    (offset.integer()?.max(0) as usize, count.integer()?.try_into().ok());
+                options.offset = offset.integer()?.max(0) as usize;
+                options.count = count.integer()?.try_into().ok();
             } else if word.is("STORE") && args.command().has(Write) {
                 options.destination = Some(args.word()?);
             } else if word.is("BY") {
@@ -55,7 +55,9 @@ impl<'a> Options<'a> {
     pub fn adapt_to_set(&mut self, is_in_script: bool) {
         self.is_unordered = true;
         if !self.sorts && (is_in_script || self.destination.is_some()) {
-            (self.sorts, self.is_alphabetic, self.by) = (true, true, None);
+            self.sorts = true;
+            self.is_alphabetic = true;
+            self.by = None;
         }
     }
 

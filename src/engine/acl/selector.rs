@@ -103,14 +103,10 @@ impl Selector {
 
     pub(super) fn apply(&mut self, rule: &[u8], table: &CommandTable) -> Result<(), Flaw> {
         match &rule.to_ascii_lowercase()[..] {
-            b"allkeys" | b"~*" => (self.has_all_keys, self.key_patterns) = (true, Vec::new()),
-            b"resetkeys" => (self.has_all_keys, self.key_patterns) = (false, Vec::new()),
-            b"allchannels" | b"&*" => {
-                (self.has_all_channels, self.channel_patterns) = (true, Vec::new());
-            }
-            b"resetchannels" => {
-                (self.has_all_channels, self.channel_patterns) = (false, Vec::new())
-            }
+            b"allkeys" | b"~*" => self.reset_keys(true),
+            b"resetkeys" => self.reset_keys(false),
+            b"allchannels" | b"&*" => self.reset_channels(true),
+            b"resetchannels" => self.reset_channels(false),
             b"allcommands" | b"+@all" => self.commands = CommandRules::starting_from(true),
             b"nocommands" | b"-@all" => self.commands = CommandRules::starting_from(false),
             [sign @ (b'+' | b'-'), name @ ..] => self.commands.apply(*sign == b'+', name, table)?,
@@ -133,6 +129,16 @@ impl Selector {
             _ => return Err(Flaw::Syntax),
         }
         Ok(())
+    }
+
+    fn reset_keys(&mut self, has_all: bool) {
+        self.has_all_keys = has_all;
+        self.key_patterns.clear();
+    }
+
+    fn reset_channels(&mut self, has_all: bool) {
+        self.has_all_channels = has_all;
+        self.channel_patterns.clear();
     }
 
     fn add_key_pattern(&mut self, pattern: &[u8], granted: u8) {

@@ -93,7 +93,9 @@ pub fn raise(
         if index < first_index + run.len {
             break (run, size);
         }
-        (previous, offset, first_index) = (offset, offset + size, first_index + run.len);
+        previous = offset;
+        offset += size;
+        first_index += run.len;
     };
     if run.value >= value {
         return Ok(Some(false));

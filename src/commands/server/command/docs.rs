@@ -107,8 +107,9 @@ fn parse_item(syntax: &mut &'static str) -> Option<Parameter> {
         Parameter::word(word)
     };
     if let Some(rest) = syntax.strip_prefix("...") {
-        (*syntax, parameter.repeats, parameter.repeats_token) =
-            (rest, true, parameter.token.is_some());
+        *syntax = rest;
+        parameter.repeats = true;
+        parameter.repeats_token = parameter.token.is_some();
     }
     Some(parameter)
 }

@@ -9,7 +9,6 @@ use std::{fmt::Display, io::Write as _};
 
 use crate::{
     commands::prelude::*,
-    config::Port,
     engine::{ClientClass, Engine, REDIS_VERSION, system},
     persistence::Persistence,
     replication::Replication,
@@ -86,7 +85,7 @@ fn server(engine: &Engine, lines: &mut Lines) {
     std::env::current_exe().into_iter().for_each(|path| lines.add("executable", path.display()));
     lines.add("config_file", engine.config.file().unwrap_or("".as_ref()).display());
     lines.add("run_id", &engine.run_id);
-    lines.add("tcp_port", if let Port::Number(port) = engine.config.port { port } else { 0 });
+    lines.add("tcp_port", engine.config.port.number());
     lines.add("server_time_usec", engine.clock.now_micros());
     lines.add("uptime_in_seconds", engine.clock.uptime().as_secs());
     lines.add("uptime_in_days", engine.clock.uptime().as_secs() / 86_400);
