@@ -16,6 +16,7 @@ mod geo;
 mod hash;
 mod io_threads;
 mod layers;
+mod limits;
 mod manual;
 mod memory;
 mod persistence;

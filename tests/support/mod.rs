@@ -6,6 +6,7 @@
 mod client;
 mod process;
 pub mod replication;
+mod resources;
 pub mod samples;
 pub mod tls;
 pub mod transcript;

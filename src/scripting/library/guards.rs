@@ -20,6 +20,7 @@ pub const STRING: Functions = &[
     ("gmatch", native(check_pattern)),
     ("gsub", native(check_pattern)),
     ("match", native(check_pattern)),
+    ("rep", native(repeat)),
 ];
 
 pub const COROUTINE: Functions = &[("create", native(create)), ("resume", native(resume))];
@@ -69,6 +70,23 @@ fn check_pattern(stack: &mut Stack, _: &mut Run) -> Outcome {
         return Err(Raise::message("pattern too complex"));
     }
     Ok(Returns::Stock)
+}
+
+/// Lua's own takes a step for each copy, even of nothing, and finds out last that they do not fit.
+fn repeat(stack: &mut Stack, _: &mut Run) -> Outcome {
+    let (text, count) = (stack.string(1)?, stack.integer(2)?.max(0) as usize);
+    // The result is built here, and then copied into Lua.
+    stack.check_memory(text.len().saturating_mul(2 * count))?;
+    stack.return_string(text.repeat(count))
+}
+
+/// Lua's `table.insert` moves every index from the position on, whether or not it is in use.
+pub fn check_insert_position(stack: &mut Stack) -> Result<(), Raise> {
+    const POSITION_MIN: i32 = -1_000_000;
+    if stack.argument_count() == 3 && stack.integer(2).is_ok_and(|it| it < POSITION_MIN) {
+        return Err(Raise::Argument(2, "position out of bounds".into()));
+    }
+    Ok(())
 }
 
 /// A coroutine counts its instructions from zero, so many short ones would never reach the hook.

@@ -1,6 +1,6 @@
 //! `cmsgpack`: MessagePack, without its binary and extension types, as in Redis.
 
-use super::{Functions, add_strings, shape::Shape};
+use super::{Functions, add_strings, output::OutputCheck, shape::Shape};
 use crate::scripting::{
     lua::{Outcome, Raise, Slot, Stack, Value, native},
     number,
@@ -23,36 +23,39 @@ pub fn push_library(stack: &mut Stack) -> Slot {
     library
 }
 
-fn pack(stack: &mut Stack, _: &mut Run) -> Outcome {
+fn pack(stack: &mut Stack, run: &mut Run) -> Outcome {
     if stack.argument_count() == 0 {
         return Err(Raise::Argument(0, "MessagePack pack needs input.".into()));
     }
     if !stack.reserve(3 * DEPTH_MAX) {
         return Err(Raise::Argument(0, "Too many arguments for MessagePack pack.".into()));
     }
-    let mut packer = Packer(Vec::with_capacity(256));
+    let mut packer = Packer { bytes: Vec::with_capacity(256), check: OutputCheck::new(run) };
     (1..=stack.argument_count()).try_for_each(|position| packer.value(stack, position, 0))?;
-    stack.return_string(packer.0)
+    stack.return_string(packer.bytes)
 }
 
-struct Packer(Vec<u8>);
+struct Packer<'r, 'a, 'b> {
+    bytes: Vec<u8>,
+    check: OutputCheck<'r, 'a, 'b>,
+}
 
-impl Packer {
+impl Packer<'_, '_, '_> {
     fn value(&mut self, stack: &mut Stack, slot: Slot, depth: usize) -> Result<(), Raise> {
-        stack.check_memory(self.0.len())?;
+        self.check.allow(stack, self.bytes.len())?;
         match stack.get(slot) {
-            Value::Boolean(value) => self.0.push(0xc2 + u8::from(value)),
+            Value::Boolean(value) => self.bytes.push(0xc2 + u8::from(value)),
             Value::Number(value) => self.number(value),
             Value::String(text) => {
                 match text.len() {
-                    len @ ..32 => self.0.push(0xa0 | len as u8),
+                    len @ ..32 => self.bytes.push(0xa0 | len as u8),
                     len @ ..256 => self.tagged(0xd9, len as u64, 1),
                     len => self.long_header(0xda, len),
                 }
-                self.0.extend_from_slice(text);
+                self.bytes.extend_from_slice(text);
             }
             Value::Table(table) if depth < DEPTH_MAX => self.table(stack, table, depth + 1)?,
-            _ => self.0.push(0xc0),
+            _ => self.bytes.push(0xc0),
         }
         Ok(())
     }
@@ -66,7 +69,7 @@ impl Packer {
             };
         }
         let (tag, size) = match whole {
-            -32..0x80 => return self.0.push(whole as u8),
+            -32..0x80 => return self.bytes.push(whole as u8),
             0x80..0x100 => (0xcc, 1),
             0x100..0x1_0000 => (0xcd, 2),
             0x1_0000..0x1_0000_0000 => (0xce, 4),
@@ -83,7 +86,7 @@ impl Packer {
         let shape = Shape::of(stack, table);
         let is_array = shape.last_index == Some(shape.entry_count);
         match shape.entry_count {
-            len @ ..16 => self.0.push(if is_array { 0x90 } else { 0x80 } | len as u8),
+            len @ ..16 => self.bytes.push(if is_array { 0x90 } else { 0x80 } | len as u8),
             len => self.long_header(if is_array { 0xdc } else { 0xde }, len),
         }
         if !is_array {
@@ -107,8 +110,8 @@ impl Packer {
     }
 
     fn tagged(&mut self, tag: u8, bits: u64, size: usize) {
-        self.0.push(tag);
-        self.0.extend_from_slice(&bits.to_be_bytes()[8 - size..]);
+        self.bytes.push(tag);
+        self.bytes.extend_from_slice(&bits.to_be_bytes()[8 - size..]);
     }
 }
 

@@ -5,6 +5,7 @@ mod bit;
 mod guards;
 mod json;
 mod message_pack;
+mod output;
 mod random;
 mod read_only;
 mod redis;

@@ -22,7 +22,7 @@ pub const GLOBALS: Functions = &[
 ];
 
 /// The others only move elements that exist, and no real table has any.
-pub const TABLE: Functions = &[("foreach", native(read_through)), ("insert", native(refuse_proxy))];
+pub const TABLE: Functions = &[("foreach", native(read_through)), ("insert", native(insert))];
 
 pub fn push_proxy(stack: &mut Stack, real: Slot) -> Slot {
     let proxy = stack.push_table(0, 0);
@@ -148,6 +148,11 @@ fn read_through(stack: &mut Stack, _: &mut Run) -> Outcome {
 
 fn refuse_proxy(stack: &mut Stack, _: &mut Run) -> Outcome {
     push_real(stack, 1).map_or(Ok(Returns::Stock), |_| Err(Raise::Bare(READ_ONLY)))
+}
+
+fn insert(stack: &mut Stack, run: &mut Run) -> Outcome {
+    super::guards::check_insert_position(stack)?;
+    refuse_proxy(stack, run)
 }
 
 /// A proxy shows its `__metatable` field, or else has no metatable.

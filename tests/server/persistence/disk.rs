@@ -1,14 +1,9 @@
 //! A disk that refuses writes, and then takes them again.
 
-use std::{fs, process::Command};
+use std::fs;
 
 use super::{INCREMENT, Site, commands};
 use crate::support::{Process, eventually};
-
-fn limit_file_size(server: &Process, limit: &str) {
-    let arguments = [format!("--pid={}", server.child.id()), format!("--fsize={limit}:")];
-    assert!(Command::new("prlimit").args(arguments).status().unwrap().success());
-}
 
 #[test]
 #[cfg(target_os = "linux")]
@@ -16,7 +11,7 @@ fn a_full_disk_refuses_writes_and_nothing_else_until_it_has_room() {
     let mut server = Process::cinnabar("");
     let (mut client, value) = (server.client(), "x".repeat(20_000));
     client.expect("SET before 1", "+OK");
-    limit_file_size(&server, "10000");
+    server.set_limit("fsize", "10000");
 
     client.write(&commands(&format!("GET before; SET cut {value}; GET cut; INCR cut-too")));
     assert_eq!(client.read().text(), "1");
@@ -31,7 +26,7 @@ fn a_full_disk_refuses_writes_and_nothing_else_until_it_has_room() {
     assert_eq!(client.info("aof_last_write_status"), "err");
     assert!(client.call("SHUTDOWN").is_error());
 
-    limit_file_size(&server, "unlimited");
+    server.set_limit("fsize", "unlimited");
     eventually("writes resume", || !client.call("SET after 1").is_error());
     let digest = client.call("DEBUG DIGEST");
     server.restart("");

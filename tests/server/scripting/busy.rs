@@ -40,6 +40,8 @@ fn no_loop_escapes_a_kill() {
         "local function fork(depth) for i = 1, depth > 0 and 9 or 0 do \
              pcall(coroutine.wrap(fork), depth - 1) end end fork(30)",
         "table.sort({1, 2}, function() while true do end end)",
+        "local t = {} for i = 1, 60 do t = {t, t} end cjson.encode(t)",
+        "local t = {} for i = 1, 9 do t[i] = t end cmsgpack.pack(t)",
         "return pcall(load, function() while true do end end)",
     ] {
         let [mut runner, mut other] = make_busy(&server, &["EVAL", script, "0"]);

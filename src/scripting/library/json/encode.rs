@@ -2,7 +2,7 @@
 
 use super::{ARRAY_MARK, INVALID_AS_NULL, Setting::*, Settings, expect_one_argument};
 use crate::scripting::{
-    library::{read_only, shape::Shape},
+    library::{output::OutputCheck, read_only, shape::Shape},
     lua::{Outcome, Raise, Slot, Stack, Value},
     number,
     run::Run,
@@ -12,20 +12,22 @@ type Result<T = ()> = std::result::Result<T, Raise>;
 
 pub fn encode(stack: &mut Stack, run: &mut Run) -> Outcome {
     expect_one_argument(stack)?;
+    let settings = Settings::load(stack, run);
     let mut encoder =
-        Encoder { settings: Settings::load(stack, run), text: Vec::with_capacity(256) };
+        Encoder { settings, text: Vec::with_capacity(256), check: OutputCheck::new(run) };
     encoder.value(stack, 1, 0)?;
     stack.return_string(encoder.text)
 }
 
-struct Encoder {
+struct Encoder<'r, 'a, 'b> {
     settings: Settings,
     text: Vec<u8>,
+    check: OutputCheck<'r, 'a, 'b>,
 }
 
-impl Encoder {
+impl Encoder<'_, '_, '_> {
     fn value(&mut self, stack: &mut Stack, slot: Slot, depth: i32) -> Result {
-        stack.check_memory(self.text.len())?;
+        self.check.allow(stack, self.text.len())?;
         match stack.get(slot) {
             Value::String(text) => self.string(text),
             Value::Number(value) => self.number(value)?,
