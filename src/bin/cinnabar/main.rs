@@ -3,6 +3,8 @@
 mod cli;
 mod environment;
 mod flags;
+#[cfg(target_os = "linux")]
+mod huge_pages;
 mod log;
 mod service;
 mod signals;
@@ -44,6 +46,8 @@ fn serve() -> Result<(), Box<dyn Error>> {
         tracing::warn!("These variables are not settings: {}", strangers.join(", "));
     }
     let signals = signals::catch()?;
+    #[cfg(target_os = "linux")]
+    huge_pages::start()?;
     let server =
         Server::start_with(config.durable_by_default(), |stopper| signals.forward_to(stopper))?;
     let _announcement = service::announce(&settings, server.address());
