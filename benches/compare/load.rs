@@ -30,7 +30,7 @@ pub struct Requests {
 
 impl Requests {
     pub fn filling(template: &str, count: usize) -> Self {
-        Self::render(&Template::parse(template, ""), count as u64, usize::MAX, false)
+        Self::render(&Template::parse(template), count as u64, usize::MAX, false)
     }
 
     /// Renders the template `count` times, or until `size_max`.

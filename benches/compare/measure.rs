@@ -1,6 +1,6 @@
 //! Takes workloads through their measurements, with the servers taking turns.
 
-use std::time::Duration;
+use std::{thread, time::Duration};
 
 use crate::{
     contender::{Contender, Kind},
@@ -48,6 +48,7 @@ impl Plan {
                 replicas.last().unwrap().follow(primary);
             }
         }
+        settle(&servers);
         for workload in workloads {
             self.measure_each_way(workload, &servers[..count_for(workload)], report);
         }
@@ -92,6 +93,19 @@ impl Plan {
             best = rounds.map(|(best, load)| best.or_better(load.run(limit()))).collect();
         }
         best
+    }
+}
+
+/// Waits for what the servers do in the background after a fill, such as rehashing.
+fn settle(servers: &[Contender]) {
+    const SPAN: Duration = Duration::from_millis(300);
+    let cpu_time = || servers.iter().map(Contender::cpu_time).sum::<Duration>();
+    loop {
+        let before = cpu_time();
+        thread::sleep(SPAN);
+        if cpu_time() - before < SPAN / 10 {
+            return;
+        }
     }
 }
 

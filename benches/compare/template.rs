@@ -40,13 +40,12 @@ pub struct Template {
     commands: Vec<Vec<Word>>,
 }
 
-pub fn sha1(text: &[u8]) -> String {
+fn sha1(text: &[u8]) -> String {
     hex::encode(Sha1::digest(text))
 }
 
 impl Template {
-    /// `prefix` goes in front of each command.
-    pub fn parse(text: &str, prefix: &str) -> Self {
+    pub fn parse(text: &str) -> Self {
         let strings = |text| split(text).into_iter().map(|word| String::from_utf8(word).unwrap());
         let (mut words, mut source) = (Vec::new(), strings(text));
         while let Some(word) = source.next() {
@@ -60,15 +59,22 @@ impl Template {
                 }
             }
         }
-        let command = |words: &[String]| {
-            strings(prefix).chain(words.iter().cloned()).map(|word| parse_word(&word)).collect()
-        };
+        let command = |words: &[String]| words.iter().map(|word| parse_word(word)).collect();
         Self {
             commands: words
                 .split(|word| word == ";")
                 .filter(|words| !words.is_empty())
                 .map(command)
                 .collect(),
+        }
+    }
+
+    /// Has a script run each command: its arguments are the script's keys, and its name follows.
+    pub fn relay_through(&mut self, script: &str) {
+        for words in &mut self.commands {
+            let head = ["EVALSHA", &sha1(script.as_bytes()), &(words.len() - 1).to_string()];
+            words.rotate_left(1);
+            words.splice(..0, head.map(parse_word));
         }
     }
 

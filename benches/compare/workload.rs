@@ -23,14 +23,9 @@
 
 use std::{fmt, fs, str::FromStr};
 
-use crate::{
-    contender::Kind,
-    load::Requests,
-    support::split,
-    template::{Template, sha1},
-};
+use crate::{contender::Kind, load::Requests, support::split, template::Template};
 
-pub const RELAY_SCRIPT: &str = "return redis.call(unpack(ARGV))";
+pub const RELAY_SCRIPT: &str = "return redis.call(ARGV[1], unpack(KEYS))";
 /// Requests are sent round and round. There are enough that the keys do not stay in the cache.
 const POOL_LEN: u64 = 1 << 20;
 const POOL_SIZE_MAX: usize = 64 << 20;
@@ -185,9 +180,10 @@ impl Workload {
         if self.request.is_empty() || (is_script && way == Way::Scripted) {
             return None;
         }
-        let relay = format!("EVALSHA {} 0", sha1(RELAY_SCRIPT.as_bytes()));
-        let template =
-            Template::parse(&self.request, if way == Way::Scripted { &relay } else { "" });
+        let mut template = Template::parse(&self.request);
+        if way == Way::Scripted {
+            template.relay_through(RELAY_SCRIPT);
+        }
         let count = POOL_LEN / template.command_count() as u64;
         Some(Requests::render(&template, count, POOL_SIZE_MAX, way == Way::Transactions))
     }

@@ -84,6 +84,7 @@ fn timeout_closes_idle_clients_but_none_that_waits() {
     subscriber.call("SUBSCRIBE news");
     worker.send("BLPOP jobs 0");
     eventually("it waits", || operator.info("blocked_clients") == "1");
+    eventually("the one that froze it is gone", || operator.info("connected_clients") == "5");
     operator.call("DEBUG CLOCK ADVANCE 10000");
     assert_eq!(operator.info("connected_clients"), "5");
     operator.call("DEBUG CLOCK ADVANCE 1000");

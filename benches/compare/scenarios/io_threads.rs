@@ -51,7 +51,7 @@ fn compare_placements(kind: Kind, depth: usize) -> String {
         // Otherwise it waits for a load on its main thread that two cores cannot raise.
         server.client().expect("CONFIG SET io-threads-always-active yes", "+OK");
     }
-    let template = Template::parse(&format!("GET key:{{r{KEY_COUNT}:8}}"), "");
+    let template = Template::parse(&format!("GET key:{{r{KEY_COUNT}:8}}"));
     let requests = Requests::render(&template, KEY_COUNT as u64, usize::MAX, false);
     let mut load = Load::connect(&server, &requests, CONNECTION_COUNT).at_depth(depth);
     let lines = PLACEMENTS.map(|(alone, main_core, io_core)| {

@@ -38,7 +38,7 @@ fn proportional_size(server: &Contender) -> usize {
 
 /// Runs a background job while other clients send `writes`.
 fn under_load(server: &Contender, job: &str, writes: &str) -> String {
-    let requests = Requests::render(&Template::parse(writes, ""), 3_000_000, usize::MAX, false);
+    let requests = Requests::render(&Template::parse(writes), 3_000_000, usize::MAX, false);
     let (size_before, is_over) = (server.settled_resident_size(), AtomicBool::new(false));
     let (mut client, mut peak_size, mut time) = (server.client(), 0, Duration::ZERO);
     thread::scope(|scope| {
