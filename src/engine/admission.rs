@@ -1,7 +1,7 @@
 //! Decides whether a client's request may run, with Redis's checks in Redis's order.
 
 use super::{
-    Client, ClientKey, Engine, Origin, ReplyMode,
+    Client, ClientKey, Engine, Origin,
     acl::Clearance,
     command::{
         AllowBusy, AllowSubscribed, Loading, MayReplicate, NoMulti, Protected, ReadOnly, Write,
@@ -38,17 +38,34 @@ impl Engine {
         if command.has(Protected) && !client.peer.is_among(self.config.enable_debug_command) {
             return Err(DEBUG_DISABLED);
         }
-        self.authorize(key, Origin::Client, command, words)?;
+        let is_restricted = self.restricts(key);
+        if is_restricted {
+            self.authorize(key, Origin::Client, command, words)?;
+        }
         if command.has(NoMulti) && self.clients[key].transaction.is_some() {
             return Err(NOT_IN_TRANSACTION);
         }
-        if self.config.cluster_enabled {
+        if is_restricted && self.config.cluster_enabled {
             self.route(key, &command, words)?;
         }
         // A replica holds whatever its primary does.
         if self.config.maxmemory != 0 && !self.is_replica() {
             self.admit_to_memory(key, command, words)?;
         }
+        if is_restricted {
+            self.admit_to_state(key, command, words)
+        } else {
+            Ok(Verdict::Run(command))
+        }
+    }
+
+    /// The checks that depend on what the server and the client are in the middle of.
+    fn admit_to_state(
+        &mut self,
+        key: ClientKey,
+        command: Listed,
+        words: &[&[u8]],
+    ) -> Result<Verdict> {
         self.check_disk(key, command)?;
         if self.is_replica() || self.needs_replicas() {
             self.check_role(key, command, words)?;
@@ -69,22 +86,22 @@ impl Engine {
         Ok(Verdict::Run(command))
     }
 
-    /// Whether [`Self::admit`] lets every well-formed data command of this client run at once,
-    /// memory permitting. No data command changes the answer, so a pipeline of them asks once.
-    pub(super) fn admits_all_data_commands(&self, key: ClientKey) -> bool {
+    /// Whether anything but a lack of memory could keep a well-formed data command of this client
+    /// from running. No data command changes the answer, so a pipeline of them asks once.
+    #[inline]
+    pub(super) fn restricts(&self, key: ClientKey) -> bool {
         let client = &self.clients[key];
-        let is_ordinary_client = matches!(client.clearance, Clearance::Full)
-            && client.transaction.is_none()
-            && client.reply_mode == ReplyMode::On
-            && !(client.is_subscribed() || client.is_monitor || client.partner.is_some());
-        is_ordinary_client
-            && self.durability.refusal.is_none()
-            && self.busy.is_none()
-            && !(self.is_replica()
-                || self.needs_replicas()
-                || self.pause.is_on()
-                || self.keyspace.is_walking())
-            && !self.config.cluster_enabled
+        client.clearance != Clearance::Full
+            || client.is_subscribed()
+            || client.is_monitor
+            || client.partner.is_some()
+            || self.config.cluster_enabled
+            || self.durability.refusal.is_some()
+            || self.is_replica()
+            || self.needs_replicas()
+            || self.busy.is_some()
+            || self.pause.is_on()
+            || self.keyspace.is_walking()
     }
 
     /// Whether a command may run in the middle of a load or of a long script.

@@ -1,6 +1,9 @@
 //! All commands, found by name in any letter case.
 
-use std::ops::{Deref, Index};
+use std::{
+    cell::Cell,
+    ops::{Deref, Index},
+};
 
 use hashbrown::HashTable;
 
@@ -40,12 +43,21 @@ impl Deref for Listed {
     }
 }
 
+/// A name as a client spelled it, and its command.
+type Spelling = Cell<(Digest, Option<Listed>)>;
+
+const RECENT_COUNT: usize = 128;
+/// A [`Digest`] is the whole of a name up to this length.
+const DIGESTED_LEN_MAX: usize = 16;
+
 pub struct CommandTable {
     rows: Vec<(Listed, &'static Family)>,
     /// The names that clients use.
     names: Names,
     /// The names that the rows give, which ACL rules and the log use.
     original_names: Names,
+    /// Clients use few commands and spell each one way, so most lookups end here.
+    recent: Box<[Spelling; RECENT_COUNT]>,
 }
 
 /// Keyed by the parent, if any, and the last part of the name.
@@ -91,7 +103,8 @@ impl CommandTable {
             };
             by_name.add(parent, name.as_bytes(), *listed);
         }
-        Self { rows, names: by_name.clone(), original_names: by_name }
+        let recent = Box::new([const { Cell::new((Digest(0, 0, 0), None)) }; RECENT_COUNT]);
+        Self { rows, names: by_name.clone(), original_names: by_name, recent }
     }
 
     /// Gives a command another name, or with the empty one takes it away from clients.
@@ -100,6 +113,7 @@ impl CommandTable {
             let is_moot = is_absent(&old.to_ascii_lowercase());
             return is_moot.then_some(()).ok_or("No such command in rename-command");
         };
+        self.recent.iter().for_each(|place| place.set((Digest(0, 0, 0), None)));
         self.names.0.retain(|(.., listed)| listed.id != command.id);
         if self.names.child(None, new).is_some() {
             return Err("Target command name already exists");
@@ -175,29 +189,38 @@ impl CommandTable {
     }
 
     /// Finds the command or subcommand that a request starts with.
-    #[inline]
+    #[inline(always)]
     pub fn find<'a>(
         &self,
         name: &[u8],
         second_word: impl FnOnce() -> Option<&'a [u8]>,
     ) -> Option<Listed> {
-        self.names.find(name, second_word).copied()
+        let spelling = Digest::of(name);
+        let place = &self.recent[spelling.hash() as usize % RECENT_COUNT];
+        match place.get() {
+            (known, command) if known == spelling => command,
+            _ => self.find_and_remember(name, second_word(), place),
+        }
     }
 
-    /// Like [`Self::find`], without a copy of the row.
-    #[inline(always)]
-    pub(super) fn find_in_place<'a>(
+    #[inline(never)]
+    fn find_and_remember(
         &self,
         name: &[u8],
-        second_word: impl FnOnce() -> Option<&'a [u8]>,
-    ) -> Option<&Listed> {
-        self.names.find(name, second_word)
+        second_word: Option<&[u8]>,
+        place: &Spelling,
+    ) -> Option<Listed> {
+        let command = self.names.find(name, second_word)?;
+        if !command.has_subcommands && !command.is_subcommand && name.len() <= DIGESTED_LEN_MAX {
+            place.set((Digest::of(name), Some(command)));
+        }
+        Some(command)
     }
 
     /// Finds the command of a request from the server itself or from a log, and checks its arity.
     /// Redis logs a renamed command under its new name, so that is tried next.
     pub fn resolve_original(&self, words: &[&[u8]]) -> Result<Listed> {
-        let find = |names: &Names| names.find(words[0], || words.get(1).copied()).copied();
+        let find = |names: &Names| names.find(words[0], words.get(1).copied());
         self.checked(find(&self.original_names).or_else(|| find(&self.names)), words)
     }
 
@@ -244,24 +267,19 @@ impl CommandTable {
 }
 
 impl Names {
-    #[inline(always)]
-    fn find<'a>(
-        &self,
-        name: &[u8],
-        second_word: impl FnOnce() -> Option<&'a [u8]>,
-    ) -> Option<&Listed> {
+    fn find(&self, name: &[u8], second_word: Option<&[u8]>) -> Option<Listed> {
         let top = self.child(None, name)?;
-        match top.has_subcommands.then(second_word).flatten() {
-            Some(child) => self.child(Some(top.id), child),
-            None => Some(top),
+        match second_word.filter(|_| top.has_subcommands) {
+            Some(child) => self.child(Some(top.id), child).copied(),
+            None => Some(*top),
         }
     }
 
-    #[inline(always)]
     fn child(&self, parent: Option<CommandId>, name: &[u8]) -> Option<&Listed> {
-        let digest = Digest::of(name);
+        let digest = Digest::of(name).in_lower_case();
         let is_named = |known: &Name| {
-            known.digest == digest && (name.len() <= 16 || known.text.eq_ignore_ascii_case(name))
+            known.digest == digest
+                && (name.len() <= DIGESTED_LEN_MAX || known.text.eq_ignore_ascii_case(name))
         };
         self.0
             .find(digest.hash(), |(of, known, _)| *of == parent && is_named(known))
@@ -269,7 +287,7 @@ impl Names {
     }
 
     fn add(&mut self, parent: Option<CommandId>, name: &[u8], listed: Listed) {
-        let name = Name { digest: Digest::of(name), text: name.into() };
+        let name = Name { digest: Digest::of(name).in_lower_case(), text: name.into() };
         self.0.insert_unique(name.digest.hash(), (parent, name, listed), |(_, name, _)| {
             name.digest.hash()
         });
@@ -290,24 +308,32 @@ struct Name {
     text: Box<[u8]>,
 }
 
-/// A name's length, and its first and last bytes in lower case: the whole of it up to 16 bytes.
+/// A name's length, and its first and last bytes.
 #[derive(Clone, Copy, PartialEq)]
 struct Digest(usize, u64, u64);
 
 impl Digest {
     #[inline(always)]
     fn of(name: &[u8]) -> Self {
-        if let (Some(head), Some(tail)) = (name.first_chunk(), name.last_chunk()) {
-            let [head, tail] = [head, tail].map(|bytes| lower_case(u64::from_le_bytes(*bytes)));
-            return Self(name.len(), head, tail);
-        }
-        let bytes = match (name.first_chunk(), name.last_chunk()) {
-            (Some(head), Some(tail)) => {
-                u64::from(u32::from_le_bytes(*head)) << 32 | u64::from(u32::from_le_bytes(*tail))
+        let (head, tail) = match *name {
+            [a, b, c] => (u32::from_le_bytes([a, b, c, 0]).into(), 0),
+            _ if let (Some(head), Some(tail)) = (name.first_chunk(), name.last_chunk()) => {
+                (u64::from_le_bytes(*head), u64::from_le_bytes(*tail))
             }
-            _ => name.iter().fold(0, |bytes, byte| bytes << 8 | u64::from(*byte)),
+            _ if let (Some(head), Some(tail)) = (name.first_chunk(), name.last_chunk()) => {
+                (u32::from_le_bytes(*head).into(), u32::from_le_bytes(*tail).into())
+            }
+            [a, b] => (u16::from_le_bytes([a, b]).into(), 0),
+            _ => (name.first().map_or(0, |byte| (*byte).into()), 0),
         };
-        Self(name.len(), lower_case(bytes), 0)
+        Self(name.len(), head, tail)
+    }
+
+    fn in_lower_case(self) -> Self {
+        let lower = |bytes: u64| {
+            u64::from_le_bytes(bytes.to_le_bytes().map(|byte| byte.to_ascii_lowercase()))
+        };
+        Self(self.0, lower(self.1), lower(self.2))
     }
 
     #[inline(always)]
@@ -316,14 +342,4 @@ impl Digest {
             (self.1 ^ self.2.rotate_left(29) ^ self.0 as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         mixed ^ mixed >> 40
     }
-}
-
-/// Of eight bytes at once.
-#[inline(always)]
-fn lower_case(bytes: u64) -> u64 {
-    const ONES: u64 = u64::MAX / 255;
-    let low_bits = bytes & (0x7f * ONES);
-    // The top bit of each byte from `A` to `Z`.
-    let capitals = (low_bits + 0x3f * ONES) & !(low_bits + 0x25 * ONES) & !bytes & (0x80 * ONES);
-    bytes | capitals >> 2
 }

@@ -1,13 +1,14 @@
 //! What a handler works with: the engine, and who is calling in which database.
 
-use smallvec::SmallVec;
-
 use super::{Client, ClientKey, Engine, Host, Targets};
 use crate::{
     config::Config,
-    keyspace::{Entry, Event, ExpiryMode, OpenKey, Probe, Stored, StringRef, Writer},
+    keyspace::{Entry, Event, ExpiryMode, Need, OpenKey, Probe, Stored, StringRef, Writer},
     resp::{Error, Result, Word},
 };
+
+/// How many keys of one command are prefetched together.
+const KEY_BATCH_LEN: usize = 32;
 
 /// How a command reached the dispatch path.
 #[derive(Clone, Copy, PartialEq)]
@@ -112,7 +113,8 @@ impl<'a> Context<'a> {
 
     /// Reads several keys of any type, to be used together.
     pub fn entries(&mut self, keys: &[&[u8]]) -> impl Iterator<Item = Option<&Entry>> + use<'_> {
-        self.prefetch(keys.iter().copied());
+        keys.chunks(KEY_BATCH_LEN)
+            .for_each(|batch| _ = self.prefetch(batch.iter().copied(), false));
         self.engine.keyspace.read_all(self.db, keys)
     }
 
@@ -140,15 +142,23 @@ impl<'a> Context<'a> {
         self.open(key).edit_or_else(event, T::default)
     }
 
-    /// Starts loading keys that the command is about to use one by one.
-    pub fn prefetch<'k>(&self, keys: impl Iterator<Item = &'k [u8]>) {
-        let keyspace = &self.engine.keyspace;
-        let mut probes: SmallVec<[Probe; 32]> =
-            keys.map(|key| keyspace.probe(self.db, key, None)).collect();
-        probes.chunks_mut(64).for_each(|batch| keyspace.finish_probes(batch));
+    /// Loads keys that the command is about to use one by one.
+    #[inline(always)]
+    fn prefetch<'k>(
+        &self,
+        keys: impl Iterator<Item = &'k [u8]>,
+        expects_strings: bool,
+    ) -> [Probe<'k>; KEY_BATCH_LEN] {
+        let (keyspace, mut probes, mut len) = (&self.engine.keyspace, [Probe::default(); _], 0);
+        for (probe, key) in probes.iter_mut().zip(keys) {
+            *probe = keyspace.probe(self.db, Need::whole(key, expects_strings));
+            len += 1;
+        }
+        keyspace.finish_probes(&mut probes[..len]);
+        probes
     }
 
-    /// Calls `each` for every item, prefetching the items' keys a batch ahead.
+    /// Calls `each` for every item, prefetching the items' keys a batch at a time.
     #[inline]
     pub fn for_each_key<'k, T>(
         &mut self,
@@ -156,11 +166,15 @@ impl<'a> Context<'a> {
         key_of: impl Fn(&'k T) -> &'k [u8],
         mut each: impl FnMut(&mut Self, &'k T),
     ) {
-        for batch in items.chunks(32) {
-            if batch.len() > 1 {
-                self.prefetch(batch.iter().map(&key_of));
+        if let [item] = items {
+            return each(self, item);
+        }
+        for batch in items.chunks(KEY_BATCH_LEN) {
+            let probes = self.prefetch(batch.iter().map(&key_of), true);
+            for (item, probe) in batch.iter().zip(&probes) {
+                self.engine.keyspace.expect(probe);
+                each(self, item);
             }
-            batch.iter().for_each(|item| each(self, item));
         }
     }
 

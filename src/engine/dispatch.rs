@@ -29,17 +29,7 @@ impl Engine {
         }
         let start = reply.mark();
         match verdict {
-            Ok(Verdict::Run(command)) => match &self.clients[key].transaction {
-                Some(_) if !command.has(NeverQueued) => {
-                    let flags = self.request_flags(&command, words);
-                    self.clients[key]
-                        .transaction
-                        .get_or_insert_default()
-                        .queue(command, flags, words);
-                    reply.encoded(b"+QUEUED\r\n");
-                }
-                _ => _ = self.execute(host, key, command, words, reply),
-            },
+            Ok(Verdict::Run(command)) => self.queue_or_execute(host, key, command, words, reply),
             Ok(Verdict::Postpone) => return false,
             Err(_) if is_http(words) => self.drop_http_client(key),
             Err(error) => self.reject(key, command, error, reply),
@@ -67,13 +57,26 @@ impl Engine {
         words: &[&[u8]],
         reply: &mut Reply,
     ) {
-        debug_assert!(
-            matches!(self.admit(key, Some(command), words), Ok(Verdict::Run(_))),
-            "admits_all_data_commands lacks a check that admit makes"
-        );
         self.clients[key].last_command = Some(command.id);
-        self.execute(host, key, command, words, reply);
+        self.queue_or_execute(host, key, command, words, reply);
         self.follow_up(host, key, reply);
+    }
+
+    #[inline(always)]
+    fn queue_or_execute(
+        &mut self,
+        host: &mut dyn Host,
+        key: ClientKey,
+        command: Listed,
+        words: &[&[u8]],
+        reply: &mut Reply,
+    ) {
+        if self.clients[key].transaction.is_some() && !command.has(NeverQueued) {
+            self.queue(key, command, words);
+            reply.encoded(b"+QUEUED\r\n");
+        } else {
+            self.execute(host, key, command, words, reply);
+        }
     }
 
     #[inline(always)]
@@ -172,7 +175,6 @@ fn is_http(words: &[&[u8]]) -> bool {
 impl Context<'_> {
     /// Runs a command from inside a transaction or a script. Its arity must be right. On `Err` it
     /// has written nothing.
-    #[inline]
     pub fn call_from(
         &mut self,
         origin: Origin,
@@ -191,7 +193,7 @@ impl Context<'_> {
         outcome
     }
 
-    #[inline]
+    #[inline(always)]
     fn call(&mut self, command: Listed, words: &[&[u8]], reply: &mut Reply) -> Result {
         if command.is_renamed {
             return self.call_by_original_name(command, words, reply);

@@ -4,9 +4,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use smallvec::SmallVec;
 
-use super::{ClientKey, Closing, CommandId, Engine, Host, Listed, TIME_SLICE};
+use super::{ClientKey, Closing, Engine, Host, Listed, ReplyMode, TIME_SLICE};
 use crate::{
-    keyspace::Probe,
+    keyspace::{Need, Probe},
     resp::{Inbox, Limits, Reply, Request, Result, WordList},
 };
 
@@ -120,12 +120,23 @@ impl Engine {
             ([None; WINDOW_LEN], SmallVec::<[Probe; WINDOW_LEN]>::new());
         probes.resize(len, Probe::default());
         let probes = &mut probes[..];
+        let mut probed = None;
         for (index, (command, probe)) in commands.iter_mut().zip(&mut *probes).enumerate() {
-            *command = self.plan(db, inbox.request(index), probe);
+            let request = inbox.request(index);
+            *command = self.command_of(request);
+            let Some(need) = command.and_then(|command| need_of(&command, request)) else {
+                continue;
+            };
+            // Requests often follow each other to one key, as INCR and EXPIRE do.
+            if !probed.is_some_and(|probed| need.is_met_by(probed)) {
+                *probe = self.keyspace.probe(db, need);
+                probed = Some(need);
+            }
         }
 
         let limit = self.clients[key].output_limit(&self.config.client_output_buffer_limit);
-        let (mut list, mut admits_data_commands) = (WordList::default(), false);
+        let (mut list, mut admits_data_commands) =
+            (WordList::default(), self.admits_data_commands(key, db));
         for (index, command) in commands[..len].iter().enumerate() {
             if index % STRIDE == 0 {
                 self.prefetch_stride(&mut probes[index..len.min(index + LOOKAHEAD)]);
@@ -138,16 +149,15 @@ impl Engine {
             }
             self.keyspace.expect(&probes[index]);
             let words = inbox.request(index).words(&mut list);
-            match command.map(|id| &self.commands[id]) {
-                Some(command) if admits_data_commands && self.is_routine(db, command, words) => {
-                    self.dispatch_admitted(host, key, *command, words, reply);
+            match *command {
+                Some(command) if admits_data_commands && self.is_routine(db, &command, words) => {
+                    self.dispatch_admitted(host, key, command, words, reply);
                 }
                 command => {
-                    if !self.dispatch(host, key, command.copied(), words, reply) {
+                    if !self.dispatch(host, key, command, words, reply) {
                         return (index, Progress::Idle);
                     }
-                    admits_data_commands =
-                        self.clients[key].db == db && self.admits_all_data_commands(key);
+                    admits_data_commands = self.admits_data_commands(key, db);
                 }
             }
             if limit.hard_size != 0 {
@@ -161,6 +171,12 @@ impl Engine {
             len,
             if self.clock.since(started) > TIME_SLICE { Progress::Yielded } else { Progress::Idle },
         )
+    }
+
+    #[inline]
+    fn admits_data_commands(&self, key: ClientKey, db: usize) -> bool {
+        let client = &self.clients[key];
+        client.db == db && client.reply_mode == ReplyMode::On && !self.restricts(key)
     }
 
     #[inline(always)]
@@ -186,30 +202,13 @@ impl Engine {
 
     /// Starts to load what a request will touch.
     pub fn look_ahead<'a>(&self, db: usize, request: Request<'a>) -> Probe<'a> {
-        let mut probe = Probe::default();
-        self.plan(db, request, &mut probe);
-        probe
+        let need = self.command_of(request).and_then(|command| need_of(&command, request));
+        need.map(|need| self.keyspace.probe(db, need)).unwrap_or_default()
     }
 
-    /// Finds a request's command, and starts `probe` if it has a key.
     #[inline(always)]
-    fn plan<'a>(
-        &self,
-        db: usize,
-        request: Request<'a>,
-        probe: &mut Probe<'a>,
-    ) -> Option<CommandId> {
-        let command = self.commands.find_in_place(request.word(0)?, || request.word(1))?;
-        if command.key_position != 0
-            && let Some(key) = request.word(command.key_position.into())
-        {
-            let from_start = |position: i8| {
-                if position < 0 { request.len() } else { 0 }.wrapping_add_signed(position.into())
-            };
-            let member = command.member.and_then(|position| request.word(from_start(position)));
-            self.keyspace.start_probe(probe, db, key, member, command.reads_no_collection);
-        }
-        Some(command.id)
+    fn command_of(&self, request: Request) -> Option<Listed> {
+        self.commands.find(request.word(0)?, || request.word(1))
     }
 
     /// Disconnects a client that has more unsent output than its class may have.
@@ -248,4 +247,15 @@ impl Engine {
             self.effects.commit();
         }
     }
+}
+
+/// What a request will touch first, if it has a key.
+#[inline(always)]
+fn need_of<'a>(command: &Listed, request: Request<'a>) -> Option<Need<'a>> {
+    let key = request.word(command.key_position.into()).filter(|_| command.key_position != 0)?;
+    let member = command.member.and_then(|position| {
+        let origin = if position < 0 { request.len() } else { 0 };
+        request.word(origin.wrapping_add_signed(position.into()))
+    });
+    Some(Need { key, member, expects_string: command.reads_no_collection })
 }

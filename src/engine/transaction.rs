@@ -18,15 +18,6 @@ pub struct Transaction {
 }
 
 impl Transaction {
-    pub(super) fn queue(&mut self, command: Listed, flags: u32, words: &[&[u8]]) {
-        if !self.has_failed {
-            let request = OwnedRequest::new(words);
-            self.size += request.size() + size_of::<(Listed, OwnedRequest)>();
-            self.flags |= flags;
-            self.requests.push((command, request));
-        }
-    }
-
     /// Whether any queued command has any of these flags.
     pub fn has_any(&self, flags: &[Flag]) -> bool {
         self.flags & Flag::bits(flags) != 0
@@ -53,6 +44,18 @@ impl super::Client {
 }
 
 impl Engine {
+    #[inline(never)]
+    pub(super) fn queue(&mut self, client: ClientKey, command: Listed, words: &[&[u8]]) {
+        let flags = self.request_flags(&command, words);
+        let transaction = self.clients[client].transaction.get_or_insert_default();
+        if !transaction.has_failed {
+            transaction.requests.push((command, OwnedRequest::new(words)));
+            let size: usize = words.iter().map(|word| word.len()).sum();
+            transaction.size += size + size_of::<(Listed, OwnedRequest)>();
+            transaction.flags |= flags;
+        }
+    }
+
     pub fn watch(&mut self, client: ClientKey, db: usize, key: &[u8]) {
         // If the key has expired, it goes now and not under the watch.
         let exists = self.keyspace.peek(db, key).is_some();
@@ -67,6 +70,9 @@ impl Engine {
     /// Ends the client's watch. Returns whether none of its keys has changed or expired.
     pub fn unwatch(&mut self, client: ClientKey) -> bool {
         let Watch { keys, mut is_broken } = std::mem::take(&mut self.clients[client].watch);
+        if keys.is_empty() {
+            return !is_broken;
+        }
         for (db, key) in &keys {
             self.watchers.update(*db, key, |watchers| {
                 let entry = self.keyspace.databases()[*db].entries().get(key);

@@ -14,6 +14,7 @@ mod open_key;
 mod own_deadlines;
 mod prefetch;
 mod reclaim;
+mod string_edit;
 mod timers;
 mod totals;
 mod walk;
@@ -26,7 +27,7 @@ pub use expiry::ExpiryMode;
 pub use journal::{Change, Event, Journal};
 pub use load::{FillError, FillOptions, Filler};
 pub use open_key::{Expiry, OpenKey};
-pub use prefetch::Probe;
+pub use prefetch::{Need, Probe};
 use rand::rngs::SmallRng;
 use reclaim::Reclaimer;
 pub use totals::SIZE_TALLIES;
@@ -170,7 +171,8 @@ impl Keyspace {
         let mut tries = 0;
         loop {
             let table = &self.databases[db].table;
-            let key = table[table.random(&mut self.state.rng)?].key().to_vec();
+            self.state.likely_slot = table.random(&mut self.state.rng)?;
+            let key = table[self.state.likely_slot].key().to_vec();
             tries += usize::from(self.state.expiry_mode == ExpiryMode::Hide);
             if self.peek(db, &key).is_some() || tries == TRIES_MAX {
                 return Some(key);

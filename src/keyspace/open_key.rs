@@ -272,13 +272,14 @@ impl<'a> OpenKey<'a> {
             Some(old) => old.copy_from_slice(string),
             None => return self.write_new_string(string, expiry),
         }
+        entry.set_edited(false);
         if !keeps_timer {
             self.retime(slot, expiry);
         }
     }
 
     #[inline(never)]
-    fn write_new_string(&mut self, string: &[u8], expiry: Expiry) {
+    pub(super) fn write_new_string(&mut self, string: &[u8], expiry: Expiry) {
         let timer = self.reschedule(expiry, None);
         self.place(Entry::with_string_and_timer(self.key, string, timer));
     }

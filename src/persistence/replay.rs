@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     engine::{ClientKey, Context, Engine, Host, Peer},
-    keyspace::Probe,
+    keyspace::{Need, Probe},
     rdb,
     resp::{Reply, Result},
     text::Quoted,
@@ -90,7 +90,7 @@ fn replay_file(
             let (keyspace, db) = (&loader.engine.keyspace, loader.engine.clients[client].db);
             let keys = window.clone().filter_map(|index| reader.word(index, 1));
             let mut probes: SmallVec<[Probe; WINDOW_LEN]> =
-                keys.map(|key| keyspace.probe(db, key, None)).collect();
+                keys.map(|key| keyspace.probe(db, Need::whole(key, false))).collect();
             keyspace.finish_probes(&mut probes);
             for index in window {
                 let words = reader.words(index);

@@ -14,30 +14,28 @@ use super::error::{Fault, Result};
 const LITERAL_LEN_MAX: usize = 32;
 const COPY_LEN_MAX: usize = 264;
 const DISTANCE_MAX: usize = 1 << 13;
-const TABLE_BITS: u32 = 12;
+const TABLE_LEN_MAX: usize = 4096;
 
 /// Remembers where each run of four bytes was last seen. A candidate is always compared before it
 /// is used, so what earlier strings left here does no harm.
+#[derive(Default)]
 pub struct Compressor {
-    positions: [u16; 1 << TABLE_BITS],
+    /// No larger than the input so far needs, since DUMP starts afresh for each key.
+    positions: Vec<u16>,
     /// Positions go on from string to string. Those of earlier strings then lie too far back
     /// nearly always, rather than half the time, which the processor could not predict.
     origin: u16,
 }
 
-impl Default for Compressor {
-    fn default() -> Self {
-        Self { positions: [0; _], origin: 0 }
-    }
-}
-
 impl Compressor {
     pub fn compress(&mut self, input: &[u8], out: &mut Vec<u8>) {
         let word_at = |at: usize| input.get(at..)?.first_chunk().copied().map(u32::from_le_bytes);
+        let len_wanted = (4 * input.len()).clamp(2, TABLE_LEN_MAX).next_power_of_two();
+        self.positions.resize(len_wanted.max(self.positions.len()), 0);
+        let shift = 32 - self.positions.len().ilog2();
         let (mut written, mut at) = (0, 0);
         while let Some(word) = word_at(at) {
-            let slot =
-                &mut self.positions[(word.wrapping_mul(0x9e37_79b1) >> (32 - TABLE_BITS)) as usize];
+            let slot = &mut self.positions[(word.wrapping_mul(0x9e37_79b1) >> shift) as usize];
             let position = self.origin.wrapping_add(at as u16);
             let distance = usize::from(position.wrapping_sub(std::mem::replace(slot, position)));
             if !(1..=DISTANCE_MAX.min(at)).contains(&distance)

@@ -6,7 +6,7 @@
 use bytes::Bytes;
 
 use super::Error;
-use crate::text::FloatText;
+use crate::text::{FloatText, eight_digits};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Protocol {
@@ -82,14 +82,11 @@ impl Reply {
         }
         // Most scores are small whole numbers, whose reply is put together in registers.
         let (digits, len) = eight_digits(whole);
-        let line = u128::from(digits) | u128::from(u16::from_le_bytes(*b"\r\n")) << (8 * len);
-        let (head, head_len) = match self.protocol {
-            Protocol::Resp2 => (u32::from_le_bytes([b'$', b'0' + len as u8, b'\r', b'\n']), 4),
+        let head = match self.protocol {
+            Protocol::Resp2 => short_bulk_header(len),
             Protocol::Resp3 => (b','.into(), 1),
         };
-        let end = self.bytes.len() + head_len + len + 2;
-        self.bytes.extend_from_slice(&(u128::from(head) | line << (8 * head_len)).to_le_bytes());
-        self.bytes.truncate(end);
+        push_word(&mut self.bytes, head, (digits, len));
     }
 
     /// A double that the caller has already printed.
@@ -379,20 +376,26 @@ pub(super) fn push_header(out: &mut Vec<u8>, kind: u8, number: usize) {
     }
 }
 
-/// The digits of a number below 10^8, the first in the lowest byte, and how many there are.
-#[inline]
-fn eight_digits(number: u32) -> (u64, usize) {
-    // Each step halves all lanes at once, and divides by multiplying with a reciprocal.
-    let fours = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
-    let hundreds = (fours * 10_486) >> 20 & 0x0000_007f_0000_007f;
-    let twos = hundreds | (fours - 100 * hundreds) << 16;
-    let tens = (twos * 103) >> 10 & 0x000f_000f_000f_000f;
-    let ones = tens | (twos - 10 * tens) << 8;
-    let zero_count = (ones.trailing_zeros() as usize / 8).min(7);
-    ((ones | u64::from_le_bytes([b'0'; 8])) >> (8 * zero_count), 8 - zero_count)
+/// Appends a head, a body and a line break with one store. Each part is given as little-endian
+/// bytes and how many of them count.
+#[inline(always)]
+fn push_word(out: &mut Vec<u8>, (head, head_len): (u32, usize), (body, len): (u64, usize)) {
+    let line = u128::from(body) | u128::from(u16::from_le_bytes(*b"\r\n")) << (8 * len);
+    let end = out.len() + head_len + len + 2;
+    out.extend_from_slice(&(u128::from(head) | line << (8 * head_len)).to_le_bytes());
+    out.truncate(end);
+}
+
+/// For a length of one digit.
+#[inline(always)]
+fn short_bulk_header(len: usize) -> (u32, usize) {
+    (u32::from_le_bytes([b'$', b'0' + len as u8, b'\r', b'\n']), 4)
 }
 
 fn push_long_header(out: &mut Vec<u8>, kind: u8, number: usize) {
+    if number < 100_000_000 {
+        return push_word(out, (kind.into(), 1), eight_digits(number as u32));
+    }
     out.push(kind);
     out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
     out.extend_from_slice(b"\r\n");
@@ -416,6 +419,12 @@ pub(super) fn push_bulk(out: &mut Vec<u8>, value: &[u8]) {
         room[header_len + len - 8..][..8].copy_from_slice(tail);
         room[header_len + len..][..2].copy_from_slice(b"\r\n");
         return out.truncate(start + header_len + len + 2);
+    }
+    if let (Some(head), Some(tail), len @ ..8) =
+        (value.first_chunk(), value.last_chunk(), value.len())
+    {
+        let [head, tail] = [head, tail].map(|bytes| u64::from(u32::from_le_bytes(*bytes)));
+        return push_word(out, short_bulk_header(len), (head | tail << (8 * (len - 4)), len));
     }
     push_header(out, b'$', value.len());
     out.extend_from_slice(value);

@@ -32,10 +32,6 @@ impl OwnedRequest {
         let mut rest = &self.bytes[..];
         self.lengths.iter().filter_map(|len| rest.split_off(..*len as usize)).collect()
     }
-
-    pub fn size(&self) -> usize {
-        self.bytes.len()
-    }
 }
 
 /// Anything that can be one word of a request.

@@ -11,12 +11,18 @@ pub struct Glob<'a> {
     pattern: &'a [u8],
     /// How many leading bytes stand for themselves: most patterns are `prefix*`.
     literal_len: usize,
+    /// The last byte of every text that matches, if that is plain to see.
+    last_byte: Option<u8>,
 }
 
 impl<'a> Glob<'a> {
     pub fn new(pattern: &'a [u8]) -> Self {
         let literal_len = pattern.iter().take_while(|byte| !b"*?[\\".contains(byte)).count();
-        Self { pattern, literal_len }
+        let last_byte = pattern
+            .last()
+            .copied()
+            .filter(|last| !b"*?".contains(last) && !pattern.contains(&b'['));
+        Self { pattern, literal_len, last_byte }
     }
 
     /// The only text that matches, if the pattern has no wildcard.
@@ -37,6 +43,9 @@ impl<'a> Glob<'a> {
         // In Redis no wildcard matches the empty text.
         if text.is_empty() {
             return self.pattern.is_empty();
+        }
+        if self.last_byte.is_some_and(|last| text.last() != Some(&last)) {
+            return false;
         }
         let (literal, mut pattern) = self.pattern.split_at(self.literal_len);
         let Some(mut text) = text.strip_prefix(literal) else { return false };

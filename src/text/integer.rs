@@ -23,6 +23,19 @@ pub fn parse_unsigned(digits: &[u8]) -> Option<u64> {
     })
 }
 
+/// The digits of a number below 10^8, the first in the lowest byte, and how many there are.
+#[inline]
+pub fn eight_digits(number: u32) -> (u64, usize) {
+    // Each step halves all lanes at once, and divides by multiplying with a reciprocal.
+    let fours = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
+    let hundreds = (fours * 10_486) >> 20 & 0x0000_007f_0000_007f;
+    let twos = hundreds | (fours - 100 * hundreds) << 16;
+    let tens = (twos * 103) >> 10 & 0x000f_000f_000f_000f;
+    let ones = tens | (twos - 10 * tens) << 8;
+    let zero_count = (ones.trailing_zeros() as usize / 8).min(7);
+    ((ones | u64::from_le_bytes([b'0'; 8])) >> (8 * zero_count), 8 - zero_count)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -10,5 +10,5 @@ mod words;
 pub use extended::Extended;
 pub use float::{FloatText, parse_float, parse_float_loosely};
 pub use glob::Glob;
-pub use integer::{parse_integer, parse_unsigned};
+pub use integer::{eight_digits, parse_integer, parse_unsigned};
 pub use words::{Quoted, quote_if_needed, split_words};

@@ -1,4 +1,4 @@
-//! A string that is too large to live inside its entry, or is edited in place.
+//! A string that is too large to live inside its entry, or keeps growing.
 //!
 //! Layout: a counted reference to a growable buffer, 32 bytes beside the contents. Replies and
 //! copies share the buffer; an edit copies it first if anyone else still holds it.
@@ -21,15 +21,15 @@ impl Text {
     /// The contents, first padded with zeros to at least `len` bytes. Growth is amortised.
     #[inline]
     pub fn grown_to(&mut self, len: usize) -> &mut [u8] {
-        let bytes = self.with_room_for(len);
+        let bytes = self.to_mut();
+        if bytes.capacity() < len {
+            let spare = bytes.len().min(DOUBLING_LEN_MAX).max(bytes.len() / 8);
+            bytes.reserve_exact(allocated(len.max(bytes.len() + spare)) - bytes.len());
+        }
         if bytes.len() < len {
             bytes.resize(len, 0);
         }
         bytes
-    }
-
-    pub fn append(&mut self, suffix: &[u8]) {
-        self.with_room_for(self.len() + suffix.len()).extend_from_slice(suffix);
     }
 
     #[inline]
@@ -39,16 +39,6 @@ impl Text {
 
     pub fn share(&self) -> Bytes {
         Bytes::from_owner(self.clone())
-    }
-
-    #[inline]
-    fn with_room_for(&mut self, len: usize) -> &mut Vec<u8> {
-        let bytes = self.to_mut();
-        if bytes.capacity() < len {
-            let spare = bytes.len().min(DOUBLING_LEN_MAX).max(bytes.len() / 8);
-            bytes.reserve_exact(allocated(len.max(bytes.len() + spare)) - bytes.len());
-        }
-        bytes
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{SETBIT, bit_offset};
 use crate::{
     commands::{common::range::clamp_in_string, prelude::*},
-    types::{Text, bitmap},
+    types::bitmap,
 };
 
 pub const FAMILY: Family = Family {
@@ -40,15 +40,14 @@ pub const FAMILY: Family = Family {
 fn setbit(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     let (key, offset) = (args.word()?, bit_offset(ctx, args.word()?, 1)?);
     let bit = args.integer_in(0..=1, Error::new("ERR bit is not an integer or out of range"))? == 1;
-    let mut text = ctx.open(key).edit_or_else(SETBIT, Text::default)?;
-    let old = bitmap::get(&text, offset);
-    if old != bit {
-        bitmap::flip(text.grown_to(offset / 8 + 1), offset);
-    } else if text.len() <= offset / 8 {
-        text.grown_to(offset / 8 + 1);
-    }
-    reply.integer(old);
-    Ok(())
+    ctx.open(key).edit_string(offset / 8 + 1, SETBIT, |bytes, has_grown| {
+        let old = bitmap::get(bytes, offset);
+        if old != bit {
+            bitmap::flip(bytes, offset);
+        }
+        reply.integer(old);
+        usize::from(old != bit || has_grown)
+    })
 }
 
 fn getbit(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {

@@ -5,10 +5,7 @@ use smallvec::SmallVec;
 use super::{SETBIT, bit_offset};
 use crate::{
     commands::prelude::*,
-    types::{
-        Text,
-        bitmap::{Field, Overflow},
-    },
+    types::bitmap::{Field, Overflow},
 };
 
 pub const FAMILY: Family = Family {
@@ -66,9 +63,14 @@ fn bitfield(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     if args.command().has(ReadOnly) {
         return Err(Error::new("ERR BITFIELD_RO only supports the GET subcommand"));
     }
-    let mut text = ctx.open(key).edit_or_else(SETBIT, Text::default)?;
-    let (grows, bytes, mut change_count) = (text.len() < len, text.grown_to(len), 0);
-    for (field, action) in steps {
+    ctx.open(key)
+        .edit_string(len, SETBIT, |bytes, has_grown| run_steps(&steps, bytes, has_grown, reply))
+}
+
+/// Returns how many of them count as changes.
+fn run_steps(steps: &Steps, bytes: &mut [u8], has_grown: bool, reply: &mut Reply) -> usize {
+    let mut change_count = 0;
+    for &(field, action) in steps {
         let old = field.read(bytes);
         let new = match action {
             Action::Get => {
@@ -89,16 +91,10 @@ fn bitfield(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
             continue;
         };
         field.write(bytes, new);
-        change_count += usize::from(grows || new != old);
+        change_count += usize::from(has_grown || new != old);
         reply.integer(if matches!(action, Action::Set(..)) { old } else { new });
     }
-    if change_count == 0 && grows {
-        // The growth must be logged, but Redis publishes no event for it.
-        text.count_changes(0);
-        text.continue_as(Event::UNANNOUNCED);
-    }
-    text.count_changes(change_count.max(grows.into()));
-    Ok(())
+    change_count
 }
 
 fn parse_steps(ctx: &Context, args: &mut Args) -> Result<Steps> {

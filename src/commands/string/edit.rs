@@ -1,6 +1,6 @@
 //! Changing part of a string.
 
-use crate::{commands::prelude::*, types::Text};
+use crate::commands::prelude::*;
 
 pub const FAMILY: Family = Family {
     group: "string",
@@ -42,7 +42,7 @@ fn append(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     let len = key.string()?.unwrap_or_default().len() + suffix.len();
     check_string_len(len, len_max)?;
     match key.exists() {
-        true => key.edit_or_else(APPEND, Text::default)?.append(suffix),
+        true => key.edit_string(len, APPEND, |string, _| patch_at(string, len, suffix))?,
         false => key.update_string(suffix, APPEND),
     }
     reply.integer(len);
@@ -58,10 +58,15 @@ fn setrange(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     if !patch.is_empty() {
         let end = offset + patch.len();
         check_string_len(end, len_max)?;
-        key.edit_or_else(Event::string("setrange"), Text::default)?.grown_to(end)[offset..end]
-            .copy_from_slice(patch);
+        key.edit_string(end, Event::string("setrange"), |string, _| patch_at(string, end, patch))?;
         len = len.max(end);
     }
     reply.integer(len);
     Ok(())
+}
+
+/// Writes `patch` so that it ends at `end`. That is one change.
+fn patch_at(string: &mut [u8], end: usize, patch: &[u8]) -> usize {
+    string[end - patch.len()..end].copy_from_slice(patch);
+    1
 }

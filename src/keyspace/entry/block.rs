@@ -28,6 +28,7 @@ const HOLDS_VALUE: u8 = 1;
 const TIMED: u8 = 2;
 const WIDE: u8 = 4;
 const MARKED: u8 = 8;
+const EDITED: u8 = 16;
 const TIMER_LEN: usize = 12;
 
 #[repr(C)]
@@ -303,8 +304,23 @@ impl Entry {
 
     #[inline]
     pub(in crate::keyspace) fn set_marked(&mut self, is_marked: bool) {
+        self.set_flag(MARKED, is_marked);
+    }
+
+    /// Part of its string has been changed in place, which Redis shows as another encoding.
+    pub(super) fn is_edited(&self) -> bool {
+        self.header().flags & EDITED != 0
+    }
+
+    #[inline]
+    pub(in crate::keyspace) fn set_edited(&mut self, is_edited: bool) {
+        self.set_flag(EDITED, is_edited);
+    }
+
+    #[inline]
+    fn set_flag(&mut self, flag: u8, is_set: bool) {
         let flags = &mut self.header_mut().flags;
-        *flags = *flags & !MARKED | if is_marked { MARKED } else { 0 };
+        *flags = *flags & !flag | if is_set { flag } else { 0 };
     }
 
     /// 24 bits that tell how recently or how often the key was used.

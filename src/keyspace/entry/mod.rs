@@ -30,7 +30,11 @@ impl Entry {
     pub fn duplicate(&self, key: &[u8]) -> Self {
         match self.value() {
             Some(value) => Self::with_value(key, value.clone()),
-            None => Self::with_string(key, self.inline().unwrap_or_default()),
+            None => {
+                let mut copy = Self::with_string(key, self.inline().unwrap_or_default());
+                copy.set_edited(self.is_edited());
+                copy
+            }
         }
     }
 
@@ -80,7 +84,7 @@ impl Entry {
     pub fn encoding(&self) -> &'static str {
         /// Redis embeds a string when it fits one cache line with its key.
         const EMBEDDED_LEN_MAX: usize = 41;
-        match self.inline() {
+        match self.inline().filter(|_| !self.is_edited()) {
             Some(bytes) if parse_integer(bytes).is_some() => "int",
             Some(bytes) if self.key().len() + bytes.len() <= EMBEDDED_LEN_MAX => "embstr",
             _ => self.value().map_or("raw", Value::encoding),

@@ -1,12 +1,11 @@
-//! The operators of BITOP. All sources are read side by side, a tile at a time, so that each byte
-//! is read once and the result is written once.
+//! The operators of BITOP. The result is made a tile at a time, which stays in the nearest cache
+//! while each source is folded into it.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, ops::Range};
 
 use crate::types::vector::vectorised;
 
-const TILE_SIZE: usize = 256;
-type Tile = [u8; TILE_SIZE];
+const TILE_SIZE: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Operator {
@@ -27,85 +26,82 @@ pub enum Operator {
 impl Operator {
     /// The result is as long as the longest source.
     pub fn apply(self, first: &[u8], others: &mut [&[u8]]) -> Vec<u8> {
+        if others.is_empty() && self == Self::And {
+            return first.to_vec();
+        }
+        // Longest first, so that those that have ended cost nothing.
         others.sort_unstable_by_key(|source| Reverse(source.len()));
         let len = first.len().max(others.first().map_or(0, |longest| longest.len()));
         let shortest_len = first.len().min(others.last().map_or(len, |shortest| shortest.len()));
+        let end = if self == Self::And { shortest_len } else { len };
         let mut result = Vec::with_capacity(len);
-        let job = Job {
-            first,
-            others,
-            len: if self == Self::And { shortest_len } else { len },
-            result: &mut result,
-        };
-        let any = |(any, _), byte| (any | byte, 0);
-        match self {
-            Self::And => job.run(
-                |(lacking, _), byte| (lacking | !byte, 0),
-                |first, (lacking, _)| first & !lacking,
-            ),
-            Self::Or => job.run(any, |first, (any, _)| first | any),
-            Self::Xor => job.run(|(odd, _), byte| (odd ^ byte, 0), |first, (odd, _)| first ^ odd),
-            Self::Not => job.run(any, |first, _| !first),
-            Self::Diff => job.run(any, |first, (any, _)| first & !any),
-            Self::Diff1 => job.run(any, |first, (any, _)| !first & any),
-            Self::AndOr => job.run(any, |first, (any, _)| first & any),
-            Self::One => job.run(
-                |(any, many), byte| (any | byte, many | any & byte),
-                |first, (any, many)| (first ^ any) & !many,
-            ),
+        for start in (0..end).step_by(TILE_SIZE) {
+            let span = start..end.min(start + TILE_SIZE);
+            let mut others =
+                others.iter().map(|source| part(source, &span)).take_while(|part| !part.is_empty());
+            result.extend_from_slice(others.next().unwrap_or_default());
+            result.resize(span.end, 0);
+            vectorised(
+                #[inline(always)]
+                || self.finish_tile(&mut result[start..], part(first, &span), others),
+            );
         }
         result.resize(len, 0);
         result
     }
-}
 
-struct Job<'a> {
-    first: &'a [u8],
-    /// Longest first, so that those that have ended cost nothing.
-    others: &'a [&'a [u8]],
-    len: usize,
-    result: &'a mut Vec<u8>,
-}
-
-impl Job<'_> {
-    /// For each position, `gather` folds the other sources' bytes into two that start as zero, and
-    /// `finish` joins those with the first source's.
-    fn run(self, gather: impl Fn((u8, u8), u8) -> (u8, u8), finish: impl Fn(u8, (u8, u8)) -> u8) {
-        let Self { first, others, len, result } = self;
-        let mut padded = [0; TILE_SIZE];
-        vectorised(
-            #[inline(always)]
-            || {
-                for offset in (0..len).step_by(TILE_SIZE) {
-                    let (mut one, mut two) = ([0; TILE_SIZE], [0; TILE_SIZE]);
-                    for source in others.iter().take_while(|source| source.len() > offset) {
-                        let tile = tile_at(source, offset, &mut padded);
-                        for index in 0..TILE_SIZE {
-                            (one[index], two[index]) =
-                                gather((one[index], two[index]), tile[index]);
-                        }
-                    }
-                    let tile = tile_at(first, offset, &mut padded);
-                    for index in 0..TILE_SIZE {
-                        one[index] = finish(tile[index], (one[index], two[index]));
-                    }
-                    // A length that is known here lets the copy be a few stores.
-                    match len - offset {
-                        TILE_SIZE.. => result.extend_from_slice(&one),
-                        left => result.extend_from_slice(&one[..left]),
+    /// The tile starts as one of the other sources, or as zeros if there is none.
+    #[inline(always)]
+    fn finish_tile<'a>(
+        self,
+        tile: &mut [u8],
+        first: &'a [u8],
+        others: impl Iterator<Item = &'a [u8]>,
+    ) {
+        match self {
+            Self::And => fold(tile, others.chain([first]), |all, byte| all & byte),
+            Self::Or => fold(tile, others.chain([first]), |any, byte| any | byte),
+            Self::Xor => fold(tile, others.chain([first]), |odd, byte| odd ^ byte),
+            Self::Not => fold(tile, [first], |_, byte| !byte),
+            Self::Diff | Self::Diff1 | Self::AndOr => {
+                fold(tile, others, |any, byte| any | byte);
+                match self {
+                    Self::Diff => fold(tile, [first], |any, byte| byte & !any),
+                    Self::Diff1 => return fold(tile, [first], |any, byte| !byte & any),
+                    _ => fold(tile, [first], |any, byte| byte & any),
+                }
+                tile[first.len()..].fill(0);
+            }
+            Self::One => {
+                let mut many = [0; TILE_SIZE];
+                for source in others.chain([first]) {
+                    for ((any, many), byte) in tile.iter_mut().zip(&mut many).zip(source) {
+                        *many |= *any & byte;
+                        *any |= byte;
                     }
                 }
-            },
-        );
+                fold(tile, [&many[..]], |any, many| any & !many);
+            }
+        }
     }
 }
 
+/// As much of `span` as the source has.
 #[inline(always)]
-fn tile_at<'a>(source: &'a [u8], offset: usize, padded: &'a mut Tile) -> &'a Tile {
-    let rest = source.get(offset..).unwrap_or_default();
-    rest.first_chunk().unwrap_or_else(|| {
-        padded[..rest.len()].copy_from_slice(rest);
-        padded[rest.len()..].fill(0);
-        padded
-    })
+fn part<'a>(source: &'a [u8], span: &Range<usize>) -> &'a [u8] {
+    source.get(span.start..span.end.min(source.len())).unwrap_or_default()
+}
+
+/// A source that is shorter than the tile leaves the rest alone.
+#[inline(always)]
+fn fold<'a>(
+    tile: &mut [u8],
+    sources: impl IntoIterator<Item = &'a [u8]>,
+    join: impl Fn(u8, u8) -> u8,
+) {
+    for source in sources {
+        for (folded, byte) in tile.iter_mut().zip(source) {
+            *folded = join(*folded, *byte);
+        }
+    }
 }

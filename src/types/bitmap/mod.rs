@@ -40,11 +40,14 @@ fn mask(bit: usize) -> u8 {
 
 pub fn count_ones(bytes: &[u8], bits: Range<usize>) -> usize {
     let (head, words, tail) = split(bytes, bits);
-    let in_words: usize = vectorised(
+    vectorised(
         #[inline(always)]
-        || words.iter().map(|word| word.count_ones() as usize).sum(),
-    );
-    in_words + count_loose(bytes, head) + count_loose(bytes, tail)
+        || {
+            let in_words: usize =
+                words.iter().map(|word| u64::from_ne_bytes(*word).count_ones() as usize).sum();
+            in_words + count_loose(bytes, head) + count_loose(bytes, tail)
+        },
+    )
 }
 
 /// The first of `bits` that equals `wanted`.
@@ -52,36 +55,41 @@ pub fn find(bytes: &[u8], bits: Range<usize>, wanted: bool) -> Option<usize> {
     const STRIDE: usize = 32;
     let (head, words, _) = split(bytes, bits.clone());
     let unwanted = if wanted { 0 } else { u64::MAX };
+    let difference = |word: &[u8; 8]| u64::from_ne_bytes(*word) ^ unwanted;
     find_loose(bytes, head.clone(), wanted).or_else(|| {
         let skipped = vectorised(
             #[inline(always)]
             || {
                 let mut skipped = 0;
                 for stride in words.as_chunks::<STRIDE>().0 {
-                    if stride.iter().fold(0, |seen, word| seen | (word ^ unwanted)) != 0 {
+                    if stride.iter().fold(0, |seen, word| seen | difference(word)) != 0 {
                         break;
                     }
                     skipped += STRIDE;
                 }
-                skipped + words[skipped..].iter().take_while(|word| **word == unwanted).count()
+                skipped + words[skipped..].iter().take_while(|word| difference(word) == 0).count()
             },
         );
         find_loose(bytes, head.end + 64 * skipped..bits.end, wanted)
     })
 }
 
-/// The aligned words within `bits`, and the bits before and after them.
-fn split(bytes: &[u8], bits: Range<usize>) -> (Range<usize>, &[u64], Range<usize>) {
-    let Some(whole) = bytes.get(bits.start.div_ceil(8)..bits.end / 8) else {
+/// The runs of eight whole bytes within `bits`, and the bits before and after them.
+fn split(bytes: &[u8], bits: Range<usize>) -> (Range<usize>, &[[u8; 8]], Range<usize>) {
+    let start = bits.start.next_multiple_of(8);
+    let Some(whole) = bytes.get(start / 8..bits.end / 8) else {
         return (bits, &[], 0..0);
     };
-    let (before, words, _) = bytemuck::pod_align_to(whole);
-    let start = 8 * (bits.start.div_ceil(8) + before.len());
+    let words = whole.as_chunks().0;
     (bits.start..start, words, start + 64 * words.len()..bits.end)
 }
 
+/// `bits` must lie within eight bytes.
+#[inline(always)]
 fn count_loose(bytes: &[u8], bits: Range<usize>) -> usize {
-    masks(bits).map(|(index, mask)| (bytes[index] & mask).count_ones() as usize).sum()
+    let gathered =
+        masks(bits).fold(0, |word, (index, mask)| word << 8 | u64::from(bytes[index] & mask));
+    gathered.count_ones() as usize
 }
 
 fn find_loose(bytes: &[u8], bits: Range<usize>, wanted: bool) -> Option<usize> {

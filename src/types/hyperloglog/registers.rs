@@ -3,6 +3,7 @@
 use super::{Corrupt, HyperLogLog, RANK_BITS, REGISTER_COUNT, dense, sparse};
 use crate::types::vector::vectorised;
 
+#[repr(C, align(64))]
 pub struct Registers {
     values: dense::Planes,
     has_dense_source: bool,

@@ -184,7 +184,11 @@ impl Block {
     #[inline]
     fn span(&self, start: usize, end: usize) -> Span {
         let (before, first) = self.joint(start);
-        let (last_tag, last) = if start == end { (before, first) } else { self.joint(end) };
+        let (last_tag, last) = if end - start <= self.len() - end {
+            self.walk_on(before, first, end - start)
+        } else {
+            self.joint(end)
+        };
         let after = self.contents().get(last).map_or(0, |joint| joint ^ last_tag);
         Span { first, last, before, after, count: end - start }
     }
@@ -192,16 +196,22 @@ impl Block {
     /// The tag before an element, and the offset of the joint before it.
     #[inline]
     fn joint(&self, index: usize) -> (u8, usize) {
-        let mut walk = self.iter();
-        let size = walk.rest.len();
         if index <= self.len() / 2 {
-            (0..index).for_each(|_| _ = walk.next());
-            (walk.before, size - walk.rest.len())
-        } else {
-            (index..self.len()).for_each(|_| _ = walk.next_back());
-            let offset = walk.rest.len() - 1;
-            (walk.rest[offset] ^ walk.after, offset)
+            return self.walk_on(0, 0, index);
         }
+        let mut walk = self.iter();
+        (index..self.len()).for_each(|_| _ = walk.next_back());
+        let offset = walk.rest.len() - 1;
+        (walk.rest[offset] ^ walk.after, offset)
+    }
+
+    /// From what [`Self::joint`] gives for one element, the same for the `count`th after it.
+    #[inline]
+    fn walk_on(&self, before: u8, offset: usize, count: usize) -> (u8, usize) {
+        let contents = self.contents();
+        let mut walk = Elements { rest: &contents[offset..], before, after: 0 };
+        (0..count).for_each(|_| _ = walk.next());
+        (walk.before, contents.len() - walk.rest.len())
     }
 
     fn replace(&mut self, span: Span, element: Option<Element>, limit: Limit) {

@@ -53,6 +53,9 @@ pub fn unite(sets: &[&Set], visit: &mut dyn FnMut(&[Member])) {
 }
 
 pub fn intersection(sets: &[&Set], limits: Limits) -> Set {
+    if let Some(result) = sift_integers(sets, true, limits) {
+        return result;
+    }
     let mut members = Vec::new();
     intersect(sets, |batch| {
         members.extend_from_slice(batch);
@@ -71,6 +74,9 @@ pub fn intersection(sets: &[&Set], limits: Limits) -> Set {
 }
 
 pub fn difference(sets: &[&Set], limits: Limits) -> Set {
+    if let Some(result) = sift_integers(sets, false, limits) {
+        return result;
+    }
     if is_searching_wasteful(sets) {
         let mut result = union(&sets[..1], limits);
         sets[1..].iter().flat_map(|set| set.iter()).for_each(|member| _ = result.remove(&member));
@@ -136,6 +142,16 @@ fn merge_integers(sets: &[&Set]) -> Option<Vec<i64>> {
     Some(values)
 }
 
+/// The intersection or difference without printing a member, if all sets and the result are in the
+/// form for integers.
+fn sift_integers(sets: &[&Set], keeps_present: bool, limits: Limits) -> Option<Set> {
+    let all: SmallVec<[_; 8]> = sets.iter().map(|set| integers(set)).collect::<Option<_>>()?;
+    let (first, others) = all.split_first()?;
+    let mut values = (first.len() <= limits.integer_count_max).then(|| first.to_vec())?;
+    others.iter().for_each(|other| other.filter(&mut values, keeps_present));
+    Some(Set(Form::Integers(Integers::from_sorted(&values))))
+}
+
 fn sift_out(source: &Set, others: &[&Set], visit: &mut dyn FnMut(&[Member])) {
     sift(source, others, false, |batch| {
         visit(batch);
@@ -154,7 +170,7 @@ fn sift<'a>(
     keeps_present: bool,
     mut visit: impl FnMut(&[Member<'a>]) -> ControlFlow<()>,
 ) {
-    let mut values = integers(source).map(|integers| integers.iter().collect::<Vec<_>>());
+    let mut values = integers(source).map(Integers::to_vec);
     let mut sieves = SmallVec::<[Sieve; 4]>::new();
     for other in others {
         match (&mut values, integers(other)) {

@@ -52,6 +52,10 @@ impl Integers {
         (0..self.len()).map(|index| self.get(index))
     }
 
+    pub fn to_vec(&self) -> Vec<i64> {
+        with_width!(self, |items, read| items.iter().map(read).collect())
+    }
+
     #[inline]
     pub fn contains(&self, value: i64) -> bool {
         self.search(value).is_ok()
@@ -115,9 +119,17 @@ impl Integers {
     }
 
     fn with_width(values: impl ExactSizeIterator<Item = i64>, width: usize) -> Self {
-        let mut bytes = Vec::with_capacity(1 + values.len() * width);
-        bytes.push(width as u8);
-        values.for_each(|value| bytes.extend_from_slice(&value.to_le_bytes()[..width]));
+        let mut bytes = vec![width as u8; 1 + values.len() * width];
+        fn fill<const WIDTH: usize>(bytes: &mut [u8], values: impl Iterator<Item = i64>) {
+            for (item, value) in bytes.as_chunks_mut::<WIDTH>().0.iter_mut().zip(values) {
+                item.copy_from_slice(&value.to_le_bytes()[..WIDTH]);
+            }
+        }
+        match width {
+            2 => fill::<2>(&mut bytes[1..], values),
+            4 => fill::<4>(&mut bytes[1..], values),
+            _ => fill::<8>(&mut bytes[1..], values),
+        }
         Self(bytes.into())
     }
 }

@@ -1,6 +1,6 @@
 //! The order of a sorted set, by score and then by bytes, and the search for a place in it.
 
-use std::{hint::select_unpredictable, ops::Range};
+use std::{cmp::Ordering, hint::select_unpredictable, ops::Range};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Direction {
@@ -57,17 +57,32 @@ pub(super) trait Run {
             Cut::Start => among.start,
             Cut::BeforeScore(score) => partition(among, |at| self.score(at) < score),
             Cut::AfterScore(score) => partition(among, |at| self.score(at) <= score),
-            Cut::BeforeBytes(bytes) => partition(among, |at| self.member(at) < bytes),
-            Cut::AfterBytes(bytes) => partition(among, |at| self.member(at) <= bytes),
+            Cut::BeforeBytes(bytes) => {
+                partition(among, |at| compare(self.member(at), bytes).is_lt())
+            }
+            Cut::AfterBytes(bytes) => {
+                partition(among, |at| compare(self.member(at), bytes).is_le())
+            }
             Cut::After(score, bytes) => {
                 let tied = partition(among.clone(), |at| self.score(at) < score);
                 if tied == among.end || self.score(tied) > score {
                     return tied;
                 }
-                partition(tied..among.end, |at| self.score(at) == score && self.member(at) <= bytes)
+                partition(tied..among.end, |at| {
+                    self.score(at) == score && compare(self.member(at), bytes).is_le()
+                })
             }
             Cut::End => among.end,
         }
+    }
+}
+
+/// `first.cmp(second)`, without a call where the first bytes decide.
+#[inline(always)]
+fn compare(first: &[u8], second: &[u8]) -> Ordering {
+    match (first.first_chunk::<4>(), second.first_chunk()) {
+        (Some(a), Some(b)) if a != b => u32::from_be_bytes(*a).cmp(&u32::from_be_bytes(*b)),
+        _ => first.cmp(second),
     }
 }
 

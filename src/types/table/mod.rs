@@ -184,7 +184,10 @@ impl<T: Keyed> Table<T> {
     pub fn prefetch_bucket(&self, hash: u32) {
         if let Some(index) = self.segment_of(hash) {
             let segment = &self.segments[index];
-            segment.buckets[segment.home(hash)].prefetch();
+            let home = segment.home(hash);
+            segment.buckets[home].prefetch();
+            // In a segment that is nearly full, many searches go on to the next.
+            segment.buckets[segment.after(home)].prefetch();
         }
     }
 

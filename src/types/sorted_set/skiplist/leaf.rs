@@ -93,8 +93,10 @@ impl Leaf {
     /// never come back to fill a half, so they leave full leaves behind them instead.
     pub fn split_point(&mut self, position: usize) -> usize {
         let latest = self.latest.take().map(usize::from);
-        let is_rising = self.next == NO_LEAF || latest.is_some_and(|latest| latest + 1 == position);
-        let is_falling = self.previous == NO_LEAF || latest == Some(position);
+        // A leaf that has just split has no latest. Else one that gains and loses a member at its
+        // end, as a queue does, would split and merge every time.
+        let is_rising = latest.is_some_and(|latest| self.next == NO_LEAF || latest + 1 == position);
+        let is_falling = latest == Some(position);
         if (is_rising && position > CAPACITY / 2) || (is_falling && position < CAPACITY / 4) {
             position
         } else {
