@@ -100,6 +100,7 @@ impl IoThread {
     }
 
     /// It waits here for [`Self::dispatch`].
+    #[inline]
     pub fn order(&mut self, order: Order) {
         self.orders.push(order);
     }

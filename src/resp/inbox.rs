@@ -69,6 +69,11 @@ impl Inbox {
             + (self.words.capacity() + self.requests.capacity()) * size_of::<End>()
     }
 
+    /// Where its memory starts, for prefetching.
+    pub fn allocations(&self) -> [*const u8; 3] {
+        [self.buffer.as_ptr(), self.words.as_ptr().cast(), self.requests.as_ptr().cast()]
+    }
+
     /// Gives up the buffer of an inbox that is empty.
     pub fn release_storage(&mut self) -> Vec<u8> {
         /// Lists for a request or two stay; others would add up over many idle connections.
@@ -384,6 +389,17 @@ mod tests {
         let outcome = feed(&mut Inbox::default(), b"PING\r\n*1\r\n$-1\r\n", &mut requests);
         assert_eq!(outcome, Err(malformed("invalid bulk length")));
         assert_eq!(requests, ["PING"]);
+    }
+
+    #[test]
+    fn early_parsing_judges_nothing() {
+        let mut inbox = Inbox::default();
+        inbox.buffer().extend(b"PING\r\n*1\r\n$2000000\r\n");
+        inbox.parse_early();
+        assert_eq!(inbox.waiting(), 1);
+        let mut requests = Vec::new();
+        feed(&mut inbox, &[b'x'; 2_000_002], &mut requests).unwrap();
+        assert_eq!(requests.iter().map(String::len).collect::<Vec<_>>(), [4, 2_000_000]);
     }
 
     #[test]

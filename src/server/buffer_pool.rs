@@ -1,6 +1,7 @@
 //! Buffers that connections borrow while they have input or output, so idle ones hold none.
 
 const BUFFER_SIZE: usize = 16 * 1024;
+const OUTPUT_SIZE: usize = 256;
 const KEPT_SIZE_MAX: usize = 256 * 1024;
 const KEPT_COUNT_MAX: usize = 128;
 
@@ -12,14 +13,14 @@ pub struct BufferPool {
 
 impl BufferPool {
     pub fn take(&mut self) -> Vec<u8> {
-        let mut buffer = self.take_if_spare();
+        let mut buffer = self.spare.pop().unwrap_or_default();
         buffer.reserve(BUFFER_SIZE);
         buffer
     }
 
-    /// Output is held until the turn ends, by any number of clients; it grows as needed instead.
-    pub fn take_if_spare(&mut self) -> Vec<u8> {
-        self.spare.pop().unwrap_or_default()
+    /// Output is held until the turn ends, by any number of clients, so a new one starts small.
+    pub fn take_for_output(&mut self) -> Vec<u8> {
+        self.spare.pop().unwrap_or_else(|| Vec::with_capacity(OUTPUT_SIZE))
     }
 
     pub fn give(&mut self, mut buffer: Vec<u8>) {

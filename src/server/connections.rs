@@ -3,15 +3,21 @@
 //! All decisions are made here, on the command thread: who may be read, who is over a limit, who is
 //! closed. I/O threads change only where the system calls happen.
 
-use std::{collections::VecDeque, io, sync::Arc};
+use std::{collections::VecDeque, io, slice};
 
 use tokio::runtime::Handle;
 
-use super::{buffer_pool::BufferPool, remote_socket::RemoteSocket};
+use super::{
+    buffer_pool::BufferPool,
+    io_threads::IoThreads,
+    remote_socket::RemoteSocket,
+    transport::{Transport, count_received, count_sent},
+};
 use crate::{
     engine::{ClientKey, Closing, Engine, Peer, Progress, acl::STRANGER_BUFFER_SIZE},
-    net::{Accepted, IoThread, Label, Mailbox, News, Poller, Received, Sent, Socket, Token},
+    net::{Accepted, Label, News, Poller, Sent, Socket, Token},
     resp::{Error, Inbox},
+    types::{prefetch, prefetch_bytes},
 };
 
 const TOO_MANY_CLIENTS: Error = Error::new("ERR max number of clients reached");
@@ -20,11 +26,6 @@ const PROTECTED: Error = Error::new(
      user. Only clients on the server's own machine are accepted. To let others in, set a password with 'requirepass', \
      or, if nobody untrusted can reach the port, set 'protected-mode no'.",
 );
-
-enum Transport {
-    Local(Socket),
-    Remote(RemoteSocket),
-}
 
 struct Connection {
     transport: Transport,
@@ -45,38 +46,26 @@ pub struct Connections {
     to_run: VecDeque<ClientKey>,
     to_send: Vec<ClientKey>,
     buffers: BufferPool,
-    /// With none, this thread serves the sockets itself.
-    threads: Vec<IoThread>,
-    /// How many connections each of them holds.
-    loads: Vec<usize>,
-    mailbox: Arc<Mailbox<News>>,
+    threads: IoThreads,
     news: Vec<News>,
 }
 
 impl Connections {
     pub fn new(thread_count: usize, poller: &Poller) -> io::Result<Self> {
-        let mailbox = Mailbox::new(poller.waker(Token::Notice));
-        let threads = (1..=thread_count).map(|number| IoThread::start(number, mailbox.clone()));
         Ok(Self {
             slots: Vec::new(),
             to_read: VecDeque::new(),
             to_run: VecDeque::new(),
             to_send: Vec::new(),
             buffers: BufferPool::default(),
-            threads: threads.collect::<io::Result<_>>()?,
-            loads: vec![0; thread_count],
-            mailbox,
+            threads: IoThreads::start(thread_count, poller)?,
             news: Vec::new(),
         })
     }
 
     /// Where the next connection must be registered as it is accepted.
     pub fn next_runtime(&self, poller: &Poller) -> Handle {
-        self.next_thread().map_or(poller.runtime(), |index| self.threads[index].runtime().clone())
-    }
-
-    fn next_thread(&self) -> Option<usize> {
-        (0..self.loads.len()).min_by_key(|index| self.loads[*index])
+        self.threads.least_loaded().map_or(poller.runtime(), |index| self.threads.runtime(index))
     }
 
     pub fn add(&mut self, engine: &mut Engine, poller: &Poller, accepted: Accepted) {
@@ -91,10 +80,10 @@ impl Connections {
         let key = engine.clients.add(peer, engine.clock.now_ms());
         engine.clients[key].descriptor = accepted.descriptor;
         engine.log_out(key);
-        let transport = if let Some(thread) = self.next_thread() {
+        let transport = if let Some(thread) = self.threads.least_loaded() {
             let label = Label { slot: key.0, id: engine.clients[key].id };
-            self.loads[thread] += 1;
             engine.clients[key].io_thread = thread + 1;
+            // Its first turn asks for its input.
             engine.clients.resume(key);
             Transport::Remote(RemoteSocket::open(&mut self.threads, thread, label, accepted.stream))
         } else {
@@ -135,11 +124,13 @@ impl Connections {
             return;
         }
         let mut batch = std::mem::take(&mut self.news);
-        self.mailbox.collect(&mut batch);
+        self.threads.mailbox.collect(&mut batch);
+        batch.iter().for_each(|news| self.prefetch_for(engine, news));
         for news in batch.drain(..) {
             match news {
                 News::Read(label, parcel) => {
                     let Some(socket) = remote_socket(&mut self.slots, label) else { continue };
+                    parcel.inbox.allocations().into_iter().for_each(prefetch);
                     socket.note_arrival(parcel);
                     self.mark_ready(ClientKey(label.slot));
                 }
@@ -150,6 +141,22 @@ impl Connections {
             }
         }
         self.news = batch;
+    }
+
+    /// A parcel is in another core's cache, and with many connections the rest is in none.
+    #[inline]
+    fn prefetch_for(&mut self, engine: &mut Engine, news: &News) {
+        let (News::Read(label, _) | News::Written(label, ..)) = news else { return };
+        if let News::Read(_, parcel) = news {
+            prefetch_bytes(slice::from_ref(&**parcel));
+        }
+        let key = ClientKey(label.slot);
+        if let Some((connection, client)) =
+            connection(&mut self.slots, key).zip(engine.clients.get_mut(key))
+        {
+            prefetch_bytes(slice::from_ref(connection));
+            prefetch_bytes(slice::from_ref(client));
+        }
     }
 
     fn note_written(
@@ -247,7 +254,7 @@ impl Connections {
             };
             let output = &mut engine.clients[key].output;
             if output.is_empty() && output.capacity() == 0 && !inbox.is_empty() {
-                output.swap_storage(self.buffers.take_if_spare());
+                output.swap_storage(self.buffers.take_for_output());
             }
             return Some((key, inbox));
         }
@@ -313,13 +320,12 @@ impl Connections {
             {
                 if let Transport::Remote(socket) = &connection.transport {
                     socket.close(&mut self.threads);
-                    self.loads[socket.thread] -= 1;
                 }
                 self.slots[key.0] = None;
                 engine.remove_client(key);
             }
         }
-        self.threads.iter_mut().for_each(IoThread::dispatch);
+        self.threads.dispatch();
     }
 
     /// Sends the output that waited for an earlier write. It leaves as the threads end.
@@ -335,82 +341,12 @@ impl Connections {
     }
 }
 
-impl Transport {
-    #[inline]
-    fn send(&mut self, engine: &mut Engine, key: ClientKey, threads: &mut [IoThread]) {
-        let client = &mut engine.clients[key];
-        let is_active = match self {
-            Self::Local(socket) => {
-                socket.is_unrationed = client.partner.is_some();
-                let sent = socket.deliver(&mut client.output);
-                count_sent(engine, key, &sent);
-                sent.size > 0
-            }
-            Self::Remote(socket) => socket.send(threads, client),
-        };
-        if is_active {
-            engine.clients[key].active_ms = engine.clock.now_ms();
-        }
-    }
-
-    fn has_sent_all(&self) -> bool {
-        match self {
-            Self::Local(socket) => socket.has_sent_all(),
-            Self::Remote(socket) => socket.has_sent_all(),
-        }
-    }
-
-    fn certified_name(&mut self) -> Option<Vec<u8>> {
-        match self {
-            Self::Local(socket) => socket.certified_name(),
-            Self::Remote(socket) => socket.certified_name(),
-        }
-    }
-
-    #[inline]
-    fn measure_input(&self, engine: &mut Engine, key: ClientKey, inbox: &Inbox) {
-        let (len, heap_size) = match self {
-            Self::Local(_) => (0, 0),
-            Self::Remote(socket) => socket.input_away(),
-        };
-        let traffic = &mut engine.clients[key].traffic;
-        (traffic.input_len, traffic.input_heap_size) =
-            (len + inbox.len(), heap_size + inbox.heap_size());
-    }
-}
-
 /// How much more may be read. Only a client that has not logged in has a limit.
 #[inline]
 fn room_for_input(engine: &Engine, key: ClientKey, inbox: &Inbox) -> usize {
     match engine.needs_authentication(key) {
         true => STRANGER_BUFFER_SIZE.saturating_sub(inbox.len()),
         false => usize::MAX,
-    }
-}
-
-#[inline]
-fn count_received(engine: &mut Engine, key: ClientKey, received: Received, input_len: usize) {
-    if received.size > 0 {
-        let client = &mut engine.clients[key];
-        client.active_ms = engine.clock.now_ms();
-        client.traffic.received_size += received.size as u64;
-        client.traffic.read_count += 1;
-        client.traffic.input_len_max = client.traffic.input_len_max.max(input_len);
-        engine.stats.received_size += received.size as u64;
-        engine.stats.thread(client.io_thread).read_count += 1;
-    }
-}
-
-#[inline]
-fn count_sent(engine: &mut Engine, key: ClientKey, sent: &Sent) {
-    let client = &mut engine.clients[key];
-    client.traffic.sent_size += sent.size as u64;
-    client.traffic.backlog_size = sent.backlog_size;
-    client.traffic.backlog_chunk_count = sent.backlog_chunk_count;
-    engine.stats.sent_size += sent.size as u64;
-    engine.stats.thread(client.io_thread).write_count += u64::from(sent.size > 0);
-    if sent.has_failed {
-        engine.close_client(key, Closing::Now);
     }
 }
 

@@ -3,6 +3,7 @@
 mod buffer_pool;
 mod connections;
 mod event_loop;
+mod io_threads;
 mod listeners;
 #[cfg(test)]
 mod panics;
@@ -10,6 +11,7 @@ mod panics;
 mod reference;
 mod remote_socket;
 mod stopper;
+mod transport;
 
 use std::{
     io,

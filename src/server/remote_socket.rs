@@ -3,9 +3,10 @@
 //! At most one read and one write are under way for it. So the threads' mailboxes are bounded by
 //! the number of connections, and output that comes faster than it is sent goes in fewer writes.
 
+use super::io_threads::IoThreads;
 use crate::{
     engine::Client,
-    net::{IoThread, Label, Order, Parcel, Received, Sent, Stream},
+    net::{Label, Order, Parcel, Received, Sent, Stream},
     resp::{Inbox, Reply},
 };
 
@@ -15,7 +16,7 @@ const UNAWAITED_SIZE_MAX: usize = 64 * 1024;
 pub struct RemoteSocket {
     pub label: Label,
     /// The index of its thread.
-    pub thread: usize,
+    thread: usize,
     reading: Reading,
     /// The size of the write that is under way, or zero.
     writing_size: usize,
@@ -42,25 +43,25 @@ impl Reading {
 
 impl RemoteSocket {
     pub fn open(
-        threads: &mut [IoThread],
+        threads: &mut IoThreads,
         thread: usize,
         label: Label,
         stream: Box<dyn Stream>,
     ) -> Self {
-        threads[thread].order(Order::Open(label, stream));
+        threads.open(thread, label, stream);
         let reading = Reading::Unpacked(Box::default());
         Self { label, thread, reading, writing_size: 0, is_backed_up: false }
     }
 
-    pub fn close(&self, threads: &mut [IoThread]) {
-        threads[self.thread].order(Order::Close(self.label.slot));
+    pub fn close(&self, threads: &mut IoThreads) {
+        threads.close(self.thread, self.label);
     }
 
     /// Lets the thread read once, unless it may already. `inbox` goes along, but not that of a
     /// blocked client, whose requests must be at hand when it is resumed.
     pub fn ask_for_input(
         &mut self,
-        threads: &mut [IoThread],
+        threads: &mut IoThreads,
         inbox: &mut Inbox,
         size_max: usize,
         is_runnable: bool,
@@ -76,7 +77,7 @@ impl RemoteSocket {
                     (size_max, goes_along && size_max == usize::MAX);
                 let input_len = parcel.inbox.len();
                 let input_heap_size = if input_len > 0 { parcel.inbox.heap_size() } else { 0 };
-                threads[self.thread].order(Order::Read(self.label.slot, parcel));
+                threads.order(self.thread, Order::Read(self.label.slot, parcel));
                 Reading::Away { input_len, input_heap_size }
             }
             other => other,
@@ -122,7 +123,7 @@ impl RemoteSocket {
 
     /// The output stays with the client while an earlier write is under way. Returns whether any
     /// has set out for a socket that will take it.
-    pub fn send(&mut self, threads: &mut [IoThread], client: &mut Client) -> bool {
+    pub fn send(&mut self, threads: &mut IoThreads, client: &mut Client) -> bool {
         let sets_out = self.writing_size == 0 && !client.output.is_empty();
         let is_large = client.output.capacity().max(client.output.len()) > UNAWAITED_SIZE_MAX;
         if sets_out {
@@ -134,19 +135,19 @@ impl RemoteSocket {
             || client.closing.is_some()
             || client.partner.is_some();
         if is_awaited && self.writing_size > 0 {
-            threads[self.thread].order(Order::Ring);
+            threads.order(self.thread, Order::Ring);
         }
         sets_out && !self.is_backed_up
     }
 
     /// The output counts as backlog until there is news of it.
-    pub fn hand_over(&mut self, threads: &mut [IoThread], client: &mut Client) {
+    pub fn hand_over(&mut self, threads: &mut IoThreads, client: &mut Client) {
         let empty = Reply::new(client.output.protocol);
         let output = std::mem::replace(&mut client.output, empty);
         self.writing_size += output.len();
         client.traffic.backlog_size += output.len();
         let (slot, is_unrationed) = (self.label.slot, client.partner.is_some());
-        threads[self.thread].order(Order::Write { slot, output, is_unrationed });
+        threads.order(self.thread, Order::Write { slot, output, is_unrationed });
     }
 
     /// Adds to the backlog in `sent` what the thread had not yet been given.

@@ -113,6 +113,23 @@ fn messages_from_before_a_shutdown_arrive_and_then_the_sockets_are_closed() {
     assert!(publisher.is_closed());
 }
 
+#[test]
+fn a_redirect_is_broken_as_soon_as_its_receiver_has_quit() {
+    let server = start("");
+    let mut reader = server.client();
+    reader.call("HELLO 3");
+    for _ in 0..20 {
+        let mut receiver = server.client();
+        let id = receiver.call("CLIENT ID").integer();
+        reader.call_each(&[&format!("CLIENT TRACKING ON REDIRECT {id}"), "GET a"]);
+        receiver.expect("QUIT", "+OK");
+        reader.write(b"SET a 1\r\nCLIENT TRACKING OFF\r\nPING\r\n");
+        let replies = std::iter::repeat_with(|| reader.read().to_string());
+        let replies: String = replies.take_while(|reply| reply != "+PONG").collect();
+        assert!(replies.contains("tracking-redir-broken"), "{replies}");
+    }
+}
+
 /// Each connection takes over the slot of one that has left with reads and writes under way.
 #[test]
 fn clients_that_come_and_go_get_their_own_replies_in_order() {

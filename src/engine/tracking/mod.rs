@@ -103,8 +103,9 @@ impl Engine {
         let Some(tracker) = &self.clients[key].tracking else { return };
         let receiver = match tracker.redirect_id.map(|id| (id, self.clients.key_of(id))) {
             None if self.clients[key].output.is_resp3() => key,
-            Some((_, Some(receiver))) => receiver,
-            Some((id, None)) => return self.report_broken_redirect(key, id),
+            // One that has had its answer to QUIT may still wait for news from its I/O thread.
+            Some((_, Some(receiver))) if self.clients[receiver].closing.is_none() => receiver,
+            Some((id, _)) => return self.report_broken_redirect(key, id),
             None => return,
         };
         let is_subscribed = self.clients[receiver].is_subscribed();
