@@ -95,9 +95,18 @@ pub fn resident_size(process: u32) -> usize {
     kilobytes.trim().parse::<usize>().unwrap() * 1024
 }
 
+/// With all its threads.
 pub fn pin(process: u32, core: usize) {
+    taskset("-acp", process, core);
+}
+
+pub fn pin_thread(thread: u32, core: usize) {
+    taskset("-cp", thread, core);
+}
+
+fn taskset(options: &str, id: u32, core: usize) {
     let output = Command::new("taskset")
-        .args(["-acp", &core.to_string(), &process.to_string()])
+        .args([options, &core.to_string(), &id.to_string()])
         .output()
         .unwrap();
     assert!(

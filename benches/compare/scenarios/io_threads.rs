@@ -3,10 +3,10 @@
 //! That thread bounds what a server can do on many cores, and two cores can measure it. Three
 //! threads must then share them, which suits each server differently, so every way is tried.
 
-use std::{fs, process::Command, time::Duration};
+use std::{fs, time::Duration};
 
 use crate::{
-    contender::{Contender, Kind, LOAD_CORE, SERVER_CORE},
+    contender::{Contender, Kind, LOAD_CORE, SERVER_CORE, pin_thread},
     load::{Limit, Load, Requests},
     support::Client,
     template::Template,
@@ -109,11 +109,6 @@ fn find_threads(server: &Contender, kind: Kind) -> (u32, u32) {
         Kind::Cinnabar => (named("cinnabar"), named("io-1")),
         _ => (process, named("io_thd_1")),
     }
-}
-
-fn pin_thread(thread: u32, core: usize) {
-    let words = ["-cp".into(), core.to_string(), thread.to_string()];
-    assert!(Command::new("taskset").args(words).output().unwrap().status.success());
 }
 
 /// In the kernel and out of it.
