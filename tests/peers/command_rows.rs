@@ -70,7 +70,7 @@ fn only_modules_and_several_nodes_are_refused() {
         OF_SEVERAL_NODES.split(' ').map(|name| format!("cluster|{name}")).collect();
     expected.extend(["module|load", "module|loadex", "module|unload"].map(String::from));
 
-    let server = Embedded::start("--cluster-enabled single");
+    let server = Process::cinnabar("--cluster-enabled single");
     let mut refused = rows(server.client());
     // These would stop the server, or have it connect to another.
     refused.retain(|name, _| !["shutdown", "migrate", "replicaof", "slaveof"].contains(&&**name));
