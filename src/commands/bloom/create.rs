@@ -53,6 +53,17 @@ fn reserve(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
         return Err(Error::new("ERR item exists"));
     }
     create(ctx, key, plan)?;
+    if plan.is_scaling {
+        // Whoever replays this may have another `bf-expansion-factor`.
+        ctx.log_as(&[
+            &"BF.RESERVE",
+            &key,
+            &rate,
+            &capacity,
+            &"EXPANSION",
+            &u64::from(plan.expansion),
+        ]);
+    }
     reply.ok();
     Ok(())
 }

@@ -8,6 +8,7 @@ use super::{
 use crate::{
     commands::prelude::*,
     config::{BLOOM_CAPACITIES, BLOOM_EXPANSIONS, parse_error_rate},
+    resp::Word,
     types::bloom::{Bloom, Plan},
 };
 
@@ -77,7 +78,7 @@ fn add_items(
     reply: &mut Reply,
 ) -> Result {
     if ctx.open(key).get::<Bloom>()?.is_none() {
-        create(ctx, key, plan.ok_or(NOT_FOUND)?)?;
+        create_for(ctx, key, plan.ok_or(NOT_FOUND)?, items)?;
     }
     let (deferred, mut len) = (reply.defer(), 0);
     let outcome = items.chunks(BATCH_LEN).try_for_each(|batch| {
@@ -106,21 +107,44 @@ fn add_item(ctx: &mut Context, key: &[u8], item: &[u8]) -> Result<bool> {
                 return Ok(is_new);
             }
         }
-        make_room(ctx, key)?;
+        make_room(ctx, key, item)?;
     }
 }
 
 /// Creates the filter, or extends it if it exists.
 #[cold]
-fn make_room(ctx: &mut Context, key: &[u8]) -> Result {
+fn make_room(ctx: &mut Context, key: &[u8], item: &[u8]) -> Result {
     let found = ctx.open(key).get::<Bloom>()?.map(|bloom| (bloom.is_scaling(), bloom.next_shape()));
     let next = match found {
-        None => return create(ctx, key, default_plan(ctx)),
+        None => return create_for(ctx, key, default_plan(ctx), &[item]),
         Some((false, _)) => return Err(Error::new("ERR non scaling filter is full")),
         Some((true, shape)) => {
             allocate(ctx, shape).ok_or(Error::new("ERR problem inserting into filter"))?
         }
     };
     ctx.write::<Bloom>(key, CHANGE)?.ok_or(NOT_FOUND)?.grow(next);
+    Ok(())
+}
+
+/// Creates a filter for its first items. The log gets the whole plan, because whoever replays it
+/// may have other settings.
+fn create_for(ctx: &mut Context, key: &[u8], plan: Plan, items: &[&[u8]]) -> Result {
+    create(ctx, key, plan)?;
+    let expansion = u64::from(plan.expansion);
+    let mut head: Vec<&dyn Word> = vec![
+        &"BF.INSERT",
+        &key,
+        &"CAPACITY",
+        &plan.capacity,
+        &"ERROR",
+        &plan.error_rate,
+        &"EXPANSION",
+        &expansion,
+    ];
+    if !plan.is_scaling {
+        head.push(&"NONSCALING");
+    }
+    head.push(&"ITEMS");
+    ctx.log_as_many(&head, items);
     Ok(())
 }

@@ -141,6 +141,24 @@ fn a_single_file_with_annotations_moves_into_the_directory() {
 }
 
 #[test]
+fn bloom_filters_replay_the_same_under_other_settings() {
+    let mut site = Site::new();
+    let mut client = site.start(&format!("{LOG_ONLY} --bf-initial-size 2 --bf-error-rate 1e-7"));
+    client.expect("BF.ADD added a", ":1");
+    client.expect("BF.MADD many a b", "*[:1 :1]");
+    client.expect("BF.INSERT inserted CAPACITY 3 ITEMS a", "*[:1]");
+    client.expect("BF.INSERT fixed CAPACITY 9 NONSCALING ITEMS a", "*[:1]");
+    client.expect("BF.RESERVE reserved 0.001 2", "+OK");
+    let keys = ["added", "many", "inserted", "fixed", "reserved"];
+    for key in keys {
+        client.expect(&format!("BF.MADD {key} c d e"), "*[:1 :1 :1]");
+    }
+    let dumps = keys.map(|key| client.call(&format!("DUMP {key}")));
+    let mut client = site.start(&format!("{LOG_ONLY} --bf-expansion-factor 0"));
+    assert_eq!(keys.map(|key| client.call(&format!("DUMP {key}"))), dumps);
+}
+
+#[test]
 fn a_log_replays_under_a_lower_limit_on_strings() {
     let mut site = Site::new();
     let mut client = site.start(LOG_ONLY);
