@@ -15,6 +15,9 @@
 mod commands;
 mod config;
 mod engine;
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub mod fuzzing;
 mod keyspace;
 mod net;
 mod persistence;

@@ -62,6 +62,10 @@ const FAMILIES: &[&[&Family]] = &[
     &[&transaction::FAMILY],
 ];
 
+pub fn families() -> Vec<&'static Family> {
+    FAMILIES.concat()
+}
+
 pub fn table() -> CommandTable {
-    CommandTable::new(&FAMILIES.concat())
+    CommandTable::new(&families())
 }

@@ -50,6 +50,7 @@ const RECENT_COUNT: usize = 128;
 /// A [`Digest`] is the whole of a name up to this length.
 const DIGESTED_LEN_MAX: usize = 16;
 
+#[derive(Clone)]
 pub struct CommandTable {
     rows: Vec<(Listed, &'static Family)>,
     /// The names that clients use.

@@ -29,6 +29,8 @@ pub use files::Draft;
 use files::{Lock, Paths};
 use log::Log;
 pub use reload::{Reload, reload_dump, reload_log};
+#[cfg(feature = "fuzzing")]
+pub use replay::run;
 use snapshot::Snapshot;
 pub use snapshot::{Contents, Ending, Sink};
 pub use startup::restore;
