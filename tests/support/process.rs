@@ -20,6 +20,12 @@ pub fn peer_program(peer: &str, name: &str) -> PathBuf {
     path
 }
 
+/// `CINNABAR_SERVER` names another build than Cargo's.
+fn own_program() -> PathBuf {
+    let named = std::env::var_os("CINNABAR_SERVER");
+    std::path::absolute(named.unwrap_or(env!("CARGO_BIN_EXE_cinnabar").into())).unwrap()
+}
+
 pub fn free_port() -> u16 {
     TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }
@@ -34,7 +40,7 @@ pub struct Process {
 
 impl Process {
     pub fn cinnabar(flags: &str) -> Self {
-        Self::start(env!("CARGO_BIN_EXE_cinnabar").into(), flags)
+        Self::start(own_program(), flags)
     }
 
     pub fn redis(flags: &str) -> Self {

@@ -3,6 +3,7 @@
 use crate::support::{Client, Value, encode};
 
 const END: &str = "nothing more was sent";
+const SEPARATOR: &str = "the next command follows";
 
 /// Has the listener hear of every change to a key, in every form.
 pub fn subscribe_to_events(listener: &mut Client) {
@@ -36,15 +37,31 @@ fn hear_after(listener: &mut Client, request: Vec<u8>) -> Vec<Value> {
     std::iter::repeat_with(|| listener.read()).take_while(|value| !is_end(value)).collect()
 }
 
-/// What was heard of the command that got this reply. Redis stops looking keys up at the first of
-/// a wrong type, so the misses of a command that failed do not count.
-pub fn events(listener: &mut Client, reply: &Value) -> Value {
-    let mut events = hear(listener, &[]).items().to_vec();
-    events.retain(|event| {
-        !(reply.to_string().contains("-WRONGTYPE") && event.to_string().contains("keymiss"))
-    });
+/// The request that goes between the commands of a pipeline, to tell their events apart.
+pub fn separator() -> Vec<u8> {
+    encode(&["PUBLISH", "__separator", SEPARATOR])
+}
+
+/// What was heard of each of the commands that got these replies.
+pub fn events(listener: &mut Client, replies: &[Value]) -> Vec<Value> {
+    let separator = Value::Blob('$', SEPARATOR.into());
+    let heard = hear(listener, &[]);
+    let parts = heard.items().splitn(replies.len(), |it| it.items().last() == Some(&separator));
+    parts.chain(std::iter::repeat(&[][..])).zip(replies).map(comparable).collect()
+}
+
+fn comparable((events, reply): (&[Value], &Value)) -> Value {
+    let is_miss = |event: &Value| {
+        event
+            .items()
+            .iter()
+            .any(|it| matches!(it, Value::Blob(_, text) if text.ends_with(b"keymiss")))
+    };
+    let mut events = events.to_vec();
+    // Redis stops looking keys up at the first of a wrong type.
+    events.retain(|event| !(is_miss(event) && reply.to_string().contains("-WRONGTYPE")));
     // The order in which one command looks keys up is its own affair.
-    let miss_count = events.iter().take_while(|it| it.to_string().contains("keymiss")).count();
-    events[..miss_count].sort_by_cached_key(Value::to_string);
+    let miss_count = events.iter().take_while(|event| is_miss(event)).count();
+    events[..miss_count].sort();
     Value::Many('*', events)
 }

@@ -1,29 +1,24 @@
 //! After a run, its log must rebuild the same data, on Cinnabar and on Redis.
 
-use std::path::Path;
-
 use tempfile::TempDir;
 
 use super::{data, runner::are_near};
-use crate::support::{Client, Embedded, Process, Value, copy_tree};
+use crate::support::{Client, Process, Value, copy_tree};
 
 const LOG_ONLY: &str = "--save '' --appendonly yes --appendfsync no";
 
 /// With `rewrites`, the log is rewritten several times in a run, and so tests the snapshots too.
-pub fn start_logging(directory: &Path, rewrites: bool, flags: &str) -> Embedded {
+pub fn start_logging(rewrites: bool, flags: &str) -> Process {
     let size_min = if rewrites { "10kb" } else { "1gb" };
-    let directory = directory.display();
-    Embedded::start(&format!(
-        "{LOG_ONLY} --dir '{directory}' --auto-aof-rewrite-min-size {size_min} {flags}"
-    ))
+    Process::cinnabar(&format!("{LOG_ONLY} --auto-aof-rewrite-min-size {size_min} {flags}"))
 }
 
-pub fn check(original: Embedded, directory: &Path, seed: u64) {
-    let (wanted, flags) = (facts(original.client()), encoding_flags(original.client()));
-    drop(original);
+pub fn check(mut ours: Process, seed: u64) {
+    let (wanted, flags) = (facts(ours.client()), encoding_flags(ours.client()));
+    ours.kill();
     let copy = TempDir::new().unwrap();
-    copy_tree(directory, copy.path());
-    let ours = Embedded::start(&format!("{LOG_ONLY} {flags} --dir '{}'", directory.display()));
+    copy_tree(ours.directory.path(), copy.path());
+    ours.restart(&format!("{LOG_ONLY} {flags}"));
     let redis = Process::redis_in(copy, &format!("{LOG_ONLY} {flags}"));
     for (name, client) in [("Cinnabar", ours.client()), ("Redis", redis.client())] {
         for ((fact, got), (_, wanted)) in facts(client).iter().zip(&wanted) {

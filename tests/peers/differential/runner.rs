@@ -1,5 +1,10 @@
 //! Sends the same random commands to Cinnabar and to Redis, and compares every reply.
 
+use std::{
+    fmt,
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+};
+
 use rand::{RngExt, SeedableRng, rngs::SmallRng, seq::IndexedRandom};
 
 use super::{
@@ -7,7 +12,7 @@ use super::{
     scripting::draw_relay,
     template::{Vocabulary, draw},
 };
-use crate::support::{Client, Leeway, Process, Value, split};
+use crate::support::{Client, Leeway, Process, Value, encode, split};
 
 /// A family's templates. Each command in one may start with any of:
 ///
@@ -34,8 +39,11 @@ const ARBITRARY: &[&str] =
     &["HRANDFIELD", "SRANDMEMBER", "ZRANDMEMBER", "RANDOMKEY", "SCAN", "HSCAN", "SSCAN", "ZSCAN"];
 const LISTENER: usize = 2;
 const RUN_LEN: usize = 2000;
+const PIPELINE_LEN_MAX: usize = 100;
 /// How far apart the two servers' clock readings may be, in any unit.
 const CLOCK_TOLERANCE: i64 = 3000;
+
+static TOTAL: AtomicUsize = AtomicUsize::new(0);
 
 pub struct Step {
     pub words: Vec<Vec<u8>>,
@@ -43,6 +51,28 @@ pub struct Step {
     leeway: Leeway,
     is_near: bool,
     pub in_transaction: bool,
+    /// It is all of its template and uses the first connection, so it can be pipelined.
+    is_alone: bool,
+}
+
+impl Step {
+    fn encode(&self) -> Vec<u8> {
+        match self.in_transaction {
+            true => [encode(&["MULTI"]), encode(&self.words), encode(&["EXEC"])].concat(),
+            false => encode(&self.words),
+        }
+    }
+
+    fn read_reply(&self, client: &mut Client) -> Value {
+        let mut read = || client.read().relaxed(self.leeway);
+        if self.in_transaction { Value::Many('*', vec![read(), read(), read()]) } else { read() }
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.words.iter().try_for_each(|word| write!(out, "{} ", Value::Blob('$', word.clone())))
+    }
 }
 
 /// The commands of one random template; one time in twelve, mangled.
@@ -69,9 +99,11 @@ pub fn draw_steps(family: &Family, rng: &mut SmallRng) -> Vec<Step> {
                 leeway = Leeway::Length;
             }
         }
+        let connection = if has("@listener") { LISTENER } else { has("@2").into() };
         Step {
             words,
-            connection: if has("@listener") { LISTENER } else { has("@2").into() },
+            connection,
+            is_alone: connection == 0 && !text.contains(" ; "),
             leeway,
             is_near: has("~near"),
             in_transaction: has("!multi"),
@@ -89,8 +121,7 @@ pub fn compare(families: &[&Family]) {
 pub fn compare_on(flags: &str, start_redis: fn() -> Process, run_count: u64, families: &[&Family]) {
     let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
     for seed in (number("SEED", 0u64)..).take(number("RUNS", run_count) as usize) {
-        let directory = tempfile::tempdir().unwrap();
-        let ours = replay::start_logging(directory.path(), seed % 3 == 2, flags);
+        let ours = replay::start_logging(seed % 3 == 2, flags);
         let redis = start_redis();
         let mut sides = [[(); 3].map(|()| ours.client()), [(); 3].map(|()| redis.client())];
         for client in sides.iter_mut().flatten() {
@@ -106,34 +137,19 @@ pub fn compare_on(flags: &str, start_redis: fn() -> Process, run_count: u64, fam
                 .iter_mut()
                 .for_each(|clients| listener::subscribe_to_events(&mut clients[LISTENER]));
         }
-        let (mut rng, mut history) = (SmallRng::seed_from_u64(seed), Vec::new());
-        let mut relay_rng = SmallRng::seed_from_u64(!seed);
-        for _ in 0..RUN_LEN {
-            let mut steps = draw_steps(families.choose(&mut rng).unwrap(), &mut rng);
-            relay_some(&mut steps, &mut relay_rng);
-            for step in steps {
-                let [got, wanted] =
-                    sides.each_mut().map(|clients| perform(&mut clients[step.connection], &step));
-                let words =
-                    step.words.iter().map(|word| Value::Blob('$', word.clone()).to_string());
-                history.push(words.collect::<Vec<_>>().join(" "));
-                let [got, wanted] = match agree(&step, &got, &wanted) {
-                    false => [got, wanted],
-                    true if compares_events => sides
-                        .each_mut()
-                        .map(|clients| listener::events(&mut clients[LISTENER], &wanted)),
-                    true => continue,
-                };
-                if got != wanted {
-                    let recent = history
-                        [history.len().saturating_sub(number("HISTORY", 8) as usize)..]
-                        .join("\n");
-                    panic!(
-                        "SEED={seed}, command {}:\n{recent}\nCinnabar: {got}\nRedis:    {wanted}",
-                        history.len()
-                    );
-                }
+        let steps = draw_run(families, seed);
+        let mut done_count = 0;
+        let may_follow = |first: &Step, next: &Step| first.is_alone && next.is_alone;
+        for pipeline in steps.chunk_by(may_follow).flat_map(|run| run.chunks(PIPELINE_LEN_MAX)) {
+            if let Some((index, [got, wanted])) = perform(&mut sides, pipeline, compares_events) {
+                let end = done_count + index + 1;
+                let recent = &steps[end.saturating_sub(number("HISTORY", 8) as usize)..end];
+                let recent = recent.iter().map(Step::to_string).collect::<Vec<_>>().join("\n");
+                panic!(
+                    "SEED={seed}, command {end}:\n{recent}\nCinnabar: {got}\nRedis:    {wanted}"
+                );
             }
+            done_count += pipeline.len();
         }
         for ((fact, got), (_, wanted)) in
             data::read_all(&mut ours.client()).iter().zip(&data::read_all(&mut redis.client()))
@@ -143,8 +159,19 @@ pub fn compare_on(flags: &str, start_redis: fn() -> Process, run_count: u64, fam
                 "SEED={seed}, final data, {fact}\nCinnabar: {got}\nRedis:    {wanted}"
             );
         }
-        replay::check(ours, directory.path(), seed);
+        replay::check(ours, seed);
+        println!("{} commands so far", TOTAL.fetch_add(done_count, Relaxed) + done_count);
     }
+}
+
+fn draw_run(families: &[&Family], seed: u64) -> Vec<Step> {
+    let (mut rng, mut relay_rng) = (SmallRng::seed_from_u64(seed), SmallRng::seed_from_u64(!seed));
+    let draw_template = |_| {
+        let mut steps = draw_steps(families.choose(&mut rng).unwrap(), &mut rng);
+        relay_some(&mut steps, &mut relay_rng);
+        steps
+    };
+    (0..RUN_LEN).flat_map(draw_template).collect()
 }
 
 /// Has a script call some of the commands, unless two connections depend on each other.
@@ -166,15 +193,43 @@ fn relay_some(steps: &mut [Step], rng: &mut SmallRng) {
     }
 }
 
-fn perform(client: &mut Client, step: &Step) -> Value {
-    if step.connection == LISTENER {
-        return listener::hear(client, &step.words);
+/// Returns the first step whose replies or events differ, with both.
+fn perform(
+    sides: &mut [[Client; 3]; 2],
+    pipeline: &[Step],
+    compares_events: bool,
+) -> Option<(usize, [Value; 2])> {
+    let connection = pipeline[0].connection;
+    let [got, wanted] = if connection == LISTENER {
+        sides
+            .each_mut()
+            .map(|clients| vec![listener::hear(&mut clients[LISTENER], &pipeline[0].words)])
+    } else {
+        let separator = if compares_events { listener::separator() } else { Vec::new() };
+        let requests = pipeline.iter().map(Step::encode).collect::<Vec<_>>().join(&separator[..]);
+        sides.iter_mut().for_each(|clients| clients[connection].write(&requests));
+        sides.each_mut().map(|clients| {
+            let read = |(index, step): (usize, &Step)| {
+                if compares_events && index > 0 {
+                    clients[connection].read();
+                }
+                step.read_reply(&mut clients[connection])
+            };
+            pipeline.iter().enumerate().map(read).collect::<Vec<_>>()
+        })
+    };
+    let differs = |index: &usize| !agree(&pipeline[*index], &got[*index], &wanted[*index]);
+    if let Some(index) = (0..pipeline.len()).find(differs) {
+        return Some((index, [got[index].clone(), wanted[index].clone()]));
     }
-    if !step.in_transaction {
-        return client.call_words(&step.words).relaxed(step.leeway);
-    }
-    let replies = [client.call("MULTI"), client.call_words(&step.words), client.call("EXEC")];
-    Value::Many('*', replies.map(|reply| reply.relaxed(step.leeway)).into())
+    let sides = compares_events.then_some(sides)?;
+    let [got, wanted] =
+        sides.each_mut().map(|clients| listener::events(&mut clients[LISTENER], &wanted));
+    got.into_iter()
+        .zip(wanted)
+        .map(<[_; 2]>::from)
+        .enumerate()
+        .find(|(_, [got, wanted])| got != wanted)
 }
 
 fn agree(step: &Step, got: &Value, wanted: &Value) -> bool {
