@@ -55,7 +55,11 @@ pub const TUNABLE: &[&str] = &[
     "zset-",
 ];
 
-static COMMANDS: LazyLock<CommandTable> = LazyLock::new(|| {
+thread_local! {
+    static COMMANDS: CommandTable = confined_commands();
+}
+
+fn confined_commands() -> CommandTable {
     let confine = |row: &Command| match row.name {
         "debug" => Command { handler: Some(confined_debug), ..*row },
         name if LEFT_OUT.contains(&name) => {
@@ -68,7 +72,7 @@ static COMMANDS: LazyLock<CommandTable> = LazyLock::new(|| {
         &*Box::leak(Box::new(Family { commands, ..*family }))
     });
     CommandTable::new(&confined.collect::<Vec<_>>())
-});
+}
 
 fn confined_debug(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> resp::Result {
     static DEBUG: LazyLock<Option<Handler>> =
@@ -112,7 +116,8 @@ impl Rig {
         config.settle_cluster().map_err(io::Error::other)?;
         assert!(config.is_given("dir") && config.settle_persistence());
         let mut host = Confinement(fixed_values(&config));
-        let mut engine = Engine::new(config, COMMANDS.clone(), Rc::new(Scripting::default()));
+        let mut engine =
+            Engine::new(config, COMMANDS.with(Clone::clone), Rc::new(Scripting::default()));
         engine.rng = SeedableRng::seed_from_u64(0);
         engine.clock.set_frozen(true);
         engine.clock.advance(START_MS - engine.clock.now_ms());

@@ -38,7 +38,7 @@ const JUNK: &[&str] =
 const ARBITRARY: &[&str] =
     &["HRANDFIELD", "SRANDMEMBER", "ZRANDMEMBER", "RANDOMKEY", "SCAN", "HSCAN", "SSCAN", "ZSCAN"];
 const LISTENER: usize = 2;
-const RUN_LEN: usize = 2000;
+const RUN_LEN: u64 = 2000;
 const PIPELINE_LEN_MAX: usize = 100;
 /// How far apart the two servers' clock readings may be, in any unit.
 const CLOCK_TOLERANCE: i64 = 3000;
@@ -64,7 +64,7 @@ impl Step {
     }
 
     fn read_reply(&self, client: &mut Client) -> Value {
-        let mut read = || client.read().relaxed(self.leeway);
+        let mut read = || read_or_silence(client).relaxed(self.leeway);
         if self.in_transaction { Value::Many('*', vec![read(), read(), read()]) } else { read() }
     }
 }
@@ -100,10 +100,13 @@ pub fn draw_steps(family: &Family, rng: &mut SmallRng) -> Vec<Step> {
             }
         }
         let connection = if has("@listener") { LISTENER } else { has("@2").into() };
+        // Redis refuses these two in a pipeline.
+        let must_wait = line.contains("PSYNC") || line.contains("SCRIPT DEBUG");
+        let is_alone = connection == 0 && !text.contains(" ; ") && !must_wait;
         Step {
             words,
             connection,
-            is_alone: connection == 0 && !text.contains(" ; "),
+            is_alone,
             leeway,
             is_near: has("~near"),
             in_transaction: has("!multi"),
@@ -112,15 +115,14 @@ pub fn draw_steps(family: &Family, rng: &mut SmallRng) -> Vec<Step> {
     text.split(" ; ").map(step).collect()
 }
 
-/// `SEED` gives the first seed and `RUNS` how many runs of 2,000 templates to make.
+/// `SEED` gives the first seed, `RUNS` how many runs to make, and `RUN_LEN` the templates in each.
 pub fn compare(families: &[&Family]) {
     compare_on("", || Process::redis("--save ''"), 8, families);
 }
 
 /// The same with more flags for Cinnabar, another Redis, and another default for `RUNS`.
 pub fn compare_on(flags: &str, start_redis: fn() -> Process, run_count: u64, families: &[&Family]) {
-    let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
-    for seed in (number("SEED", 0u64)..).take(number("RUNS", run_count) as usize) {
+    for seed in (number("SEED", 0)..).take(number("RUNS", run_count) as usize) {
         let ours = replay::start_logging(seed % 3 == 2, flags);
         let redis = start_redis();
         let mut sides = [[(); 3].map(|()| ours.client()), [(); 3].map(|()| redis.client())];
@@ -142,6 +144,7 @@ pub fn compare_on(flags: &str, start_redis: fn() -> Process, run_count: u64, fam
         let may_follow = |first: &Step, next: &Step| first.is_alone && next.is_alone;
         for pipeline in steps.chunk_by(may_follow).flat_map(|run| run.chunks(PIPELINE_LEN_MAX)) {
             if let Some((index, [got, wanted])) = perform(&mut sides, pipeline, compares_events) {
+                println!("Cinnabar logged:\n{}\nRedis logged:\n{}", ours.log(), redis.log());
                 let end = done_count + index + 1;
                 let recent = &steps[end.saturating_sub(number("HISTORY", 8) as usize)..end];
                 let recent = recent.iter().map(Step::to_string).collect::<Vec<_>>().join("\n");
@@ -164,6 +167,10 @@ pub fn compare_on(flags: &str, start_redis: fn() -> Process, run_count: u64, fam
     }
 }
 
+fn number(variable: &str, default: u64) -> u64 {
+    std::env::var(variable).map_or(default, |text| text.parse().unwrap())
+}
+
 fn draw_run(families: &[&Family], seed: u64) -> Vec<Step> {
     let (mut rng, mut relay_rng) = (SmallRng::seed_from_u64(seed), SmallRng::seed_from_u64(!seed));
     let draw_template = |_| {
@@ -171,7 +178,7 @@ fn draw_run(families: &[&Family], seed: u64) -> Vec<Step> {
         relay_some(&mut steps, &mut relay_rng);
         steps
     };
-    (0..RUN_LEN).flat_map(draw_template).collect()
+    (0..number("RUN_LEN", RUN_LEN)).flat_map(draw_template).collect()
 }
 
 /// Has a script call some of the commands, unless two connections depend on each other.
@@ -211,7 +218,7 @@ fn perform(
         sides.each_mut().map(|clients| {
             let read = |(index, step): (usize, &Step)| {
                 if compares_events && index > 0 {
-                    clients[connection].read();
+                    read_or_silence(&mut clients[connection]);
                 }
                 step.read_reply(&mut clients[connection])
             };
@@ -230,6 +237,11 @@ fn perform(
         .map(<[_; 2]>::from)
         .enumerate()
         .find(|(_, [got, wanted])| got != wanted)
+}
+
+/// A crash then shows as a difference, with the commands that led to it.
+fn read_or_silence(client: &mut Client) -> Value {
+    client.try_read().unwrap_or_else(|error| Value::Line('-', format!("no reply: {error}").into()))
 }
 
 fn agree(step: &Step, got: &Value, wanted: &Value) -> bool {
