@@ -3,7 +3,7 @@
 //! The snapshot is copied to disk as it is loaded, and becomes the log's base in the same step in
 //! which its data replaces the old. So at no moment does the log stand for data that is gone.
 
-use std::{fs, io, path::PathBuf, task::Waker};
+use std::{fs, io, os::unix::fs::FileExt, path::PathBuf, task::Waker};
 
 use super::{
     Persistence,
@@ -32,6 +32,7 @@ impl Persistence {
         if !engine.config.appendonly {
             return;
         }
+        let is_foreign = copy.as_ref().is_ok_and(is_valkey_s);
         match copy.and_then(|copy| start_log(engine, &self.paths, copy)) {
             Ok(log) => (self.log, self.is_log_whole, self.log_loss) = (Some(log), true, None),
             Err(error) => {
@@ -42,8 +43,17 @@ impl Persistence {
                 self.log_loss = Some(error.to_string());
             }
         }
+        // Redis must be able to start from our files. A failure leaves the log as good as it is.
+        if is_foreign {
+            let _ = self.start_rewrite(engine);
+        }
         self.publish_state(engine);
     }
+}
+
+fn is_valkey_s(copy: &Draft) -> bool {
+    let mut magic = [0; 6];
+    copy.file.read_exact_at(&mut magic, 0).is_ok() && magic == *b"VALKEY"
 }
 
 fn start_log(engine: &mut Engine, paths: &Paths, copy: Draft) -> io::Result<Log> {

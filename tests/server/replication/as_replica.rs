@@ -253,6 +253,17 @@ fn a_replica_that_is_promoted_and_killed_right_after_a_full_sync_loses_nothing()
 }
 
 #[test]
+fn a_base_from_valkey_is_rewritten_for_redis_to_load() {
+    let (directory, primary) = (tempfile::tempdir().unwrap(), FakePrimary::new());
+    let _replica =
+        Node::start(&format!("{} {}", logging_in(&directory), replica_of(primary.address())));
+    let ((mut link, _), file) = (primary.accept(), [b"VALKEY080", &snapshot(KEY_A)[9..]].concat());
+    link.write(&[format!("+FULLRESYNC id 100\r\n${}\r\n", file.len()).as_bytes(), &file].concat());
+    let base = directory.path().join("appendonlydir/appendonly.aof.2.base.rdb");
+    eventually("it is rewritten", || fs::read(&base).is_ok_and(|it| it.starts_with(b"REDIS")));
+}
+
+#[test]
 fn a_replica_that_cannot_keep_its_snapshot_takes_no_write_until_it_has_a_log() {
     let (directory, mut primary) = (tempfile::tempdir().unwrap(), Node::start(""));
     let mut replica = Node::start(&logging_in(&directory));
