@@ -47,7 +47,7 @@ pub enum Trait {
     Fixed,
     /// CONFIG SET changes it only for those whom `enable-protected-configs` names.
     Protected,
-    /// CONFIG GET shows it only by name, since tools that copy all settings could not set it.
+    /// CONFIG GET shows it only by name, since tools that copy all settings must not copy it.
     Hidden,
     /// An older name that works as well.
     Alias(&'static str),

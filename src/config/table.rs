@@ -219,6 +219,8 @@ settings! {
     aof_load_truncated: bool = YesNo, "yes";
     /// Start even if up to so many bytes at the log's end are damaged, and drop them.
     aof_load_corrupt_tail_max_size: usize = Integer(0, i64::MAX), "0";
+    /// Microseconds to rest after each key or logged command at start-up, to try clients on `LOADING`.
+    key_load_delay: u64 = Integer(0, INT_MAX), "0", Hidden;
     /// How SIGTERM stops the server: `default`, or any of `save`, `nosave`, `now` and `force`.
     shutdown_on_sigterm: ShutdownOptions = ShutdownSyntax, "default";
     /// The same for SIGINT.

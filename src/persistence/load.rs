@@ -115,6 +115,18 @@ impl<'a> Loader<'a> {
         }
     }
 
+    /// Draws the load out by `key-load-delay`, with clients served meanwhile.
+    #[inline]
+    pub fn dawdle(&mut self, offset: u64) -> io::Result<()> {
+        let mut left = Duration::from_micros(self.engine.config.key_load_delay);
+        while !left.is_zero() {
+            std::thread::sleep(left.min(SERVE_PERIOD));
+            left = left.saturating_sub(SERVE_PERIOD);
+            self.reach(offset)?;
+        }
+        Ok(())
+    }
+
     pub fn load_dump(&mut self, path: &Path) -> io::Result<()> {
         let input = BufReader::with_capacity(READ_LEN, File::open(path).at(path)?);
         self.load_rdb(input).at(path)?;
@@ -135,9 +147,13 @@ impl<'a> Loader<'a> {
         });
         let (mut record_count, mut looked_offset) = (0, 0);
         while let Some(record) = reader.next_record().map_err(io::Error::other)? {
+            let is_key = matches!(record, Record::Key { .. });
             match record {
                 Record::Function(source) => self.load_library(source)?,
                 other => filler.take(&mut self.engine.keyspace, other).map_err(io::Error::other)?,
+            }
+            if is_key {
+                self.dawdle(reader.offset())?;
             }
             record_count += 1;
             if record_count % RECORDS_PER_LOOK == 0

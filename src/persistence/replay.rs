@@ -100,6 +100,7 @@ fn replay_file(
                         "the command {name} at offset {offset} fails: {error}"
                     ))
                 })?;
+                loader.dawdle(reader.offset_of(index))?;
             }
             loader.reach(reader.offset_of(first))?;
         }

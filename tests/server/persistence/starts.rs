@@ -150,6 +150,24 @@ fn clients_get_loading_and_a_stop_meanwhile_spares_the_files() {
     assert!(site.read("appendonly.aof") == slow && !site.path("dump.rdb").exists());
 }
 
+#[test]
+fn key_load_delay_draws_a_load_out() {
+    for flags in ["--appendonly no", "--save '' --appendonly yes"] {
+        let mut site = Site::new();
+        site.start(flags).expect("SET a 1", "+OK");
+        site.stop();
+        let address = SocketAddr::from(([127, 0, 0, 1], free_port()));
+        let config =
+            site.config(&format!("{flags} --port {} --key-load-delay 1000000000", address.port()));
+        let starting = thread::spawn(|| Server::start(config).and_then(Server::wait));
+        eventually("it listens", || Client::try_connect(address).is_ok());
+        let mut client = Client::connect(address);
+        assert!(client.call("GET a").text().starts_with("LOADING"));
+        client.send("SHUTDOWN");
+        starting.join().unwrap().unwrap();
+    }
+}
+
 /// Each folder of `tests/fixtures/releases` was written by a release, and must open in all later ones.
 #[test]
 fn the_files_of_earlier_releases_open() {
