@@ -15,9 +15,9 @@ use super::{
 };
 use crate::{
     engine::{ClientKey, Closing, Engine, Peer, Progress, acl::STRANGER_BUFFER_SIZE},
-    net::{Accepted, Label, News, Poller, Sent, Socket, Token},
+    net::{Accepted, Label, News, Parcel, Poller, Sent, Socket, Token},
     resp::{Error, Inbox},
-    types::{prefetch, prefetch_bytes},
+    types::{prefetch, prefetch_bytes, prefetch_for_writing},
 };
 
 const TOO_MANY_CLIENTS: Error = Error::new("ERR max number of clients reached");
@@ -143,13 +143,21 @@ impl Connections {
         self.news = batch;
     }
 
-    /// A parcel is in another core's cache, and with many connections the rest is in none.
+    /// What comes back is in another core's cache, and with many connections the rest is in none.
     #[inline]
     fn prefetch_for(&mut self, engine: &mut Engine, news: &News) {
-        let (News::Read(label, _) | News::Written(label, ..)) = news else { return };
-        if let News::Read(_, parcel) = news {
-            prefetch_bytes(slice::from_ref(&**parcel));
-        }
+        const SHORT_REPLY_SIZE: usize = 128;
+        let label = match news {
+            News::Read(label, parcel) => {
+                prefetch_for_writing(&raw const **parcel, size_of::<Parcel>());
+                label
+            }
+            News::Written(label, _, Some(storage)) => {
+                prefetch_for_writing(storage.as_ptr(), SHORT_REPLY_SIZE);
+                label
+            }
+            _ => return,
+        };
         let key = ClientKey(label.slot);
         if let Some((connection, client)) =
             connection(&mut self.slots, key).zip(engine.clients.get_mut(key))

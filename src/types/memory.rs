@@ -39,6 +39,25 @@ pub fn prefetch_bytes<T>(items: &[T]) {
     (0..len).step_by(CACHE_LINE).for_each(|offset| prefetch(start.wrapping_add(offset)));
 }
 
+/// Starts taking these bytes from another core, which a store would otherwise have to wait for.
+#[inline]
+#[allow(unsafe_code)]
+pub fn prefetch_for_writing<T>(start: *const T, size: usize) {
+    for offset in (0..start.addr() % CACHE_LINE + size).step_by(CACHE_LINE) {
+        let address = start.cast::<u8>().wrapping_add(offset);
+        // SAFETY: it is a hint that cannot fault, and processors that predate it skip it.
+        #[cfg(target_arch = "x86_64")]
+        unsafe {
+            std::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+        }
+        // SAFETY: a prefetch is a hint that reads nothing and cannot fault.
+        #[cfg(target_arch = "aarch64")]
+        unsafe {
+            std::arch::asm!("prfm pstl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+        }
+    }
+}
+
 /// `first == second`, without a call for the lengths that most keys and members have.
 #[inline(always)]
 pub fn same_bytes(first: &[u8], second: &[u8]) -> bool {

@@ -23,7 +23,7 @@ mod vector;
 pub use bloom::Bloom;
 pub use hash::Hash;
 pub use list::List;
-pub use memory::{allocated, prefetch, prefetch_bytes, same_bytes};
+pub use memory::{allocated, prefetch, prefetch_bytes, prefetch_for_writing, same_bytes};
 pub use name_map::{Name, NameMap};
 pub use packed::Packed;
 pub use set::Set;
