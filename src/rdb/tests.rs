@@ -5,7 +5,7 @@ use rand::{RngExt, SeedableRng, rngs::SmallRng};
 use super::*;
 use crate::{
     config::Config,
-    types::{Hash, List, Set, SortedSet, Value, hash, list, set, sorted_set},
+    types::{Data, Hash, List, Set, SortedSet, Value, hash, list, set, sorted_set},
 };
 
 const INFO: KeyInfo = KeyInfo { deadline_ms: Some(7), idle_seconds: Some(70), frequency: Some(9) };
@@ -130,4 +130,30 @@ fn a_large_value_is_written_in_slices_of_bounded_size() {
         assert!(slice_count >= 4);
         assert!(read_all(&bytes[..]).unwrap() == [expected.as_str()]);
     }
+}
+
+#[test]
+fn names_that_a_stream_stores_once_are_not_copied_for_every_entry() {
+    const COUNT: i64 = 50;
+    let (mut block, long_name) = (listpack::Builder::default(), [b'n'; 10_000]);
+    let push = |block: &mut listpack::Builder, numbers: &[i64]| {
+        numbers.iter().for_each(|number| block.push_integer(*number));
+    };
+    push(&mut block, &[1 + COUNT, 0, 1]);
+    block.push(&long_name);
+    // The names end. The first entry has a name of its own, and the others share.
+    push(&mut block, &[0, 0, 0, 0, 1, 7, 7, 6]);
+    (1..=COUNT).for_each(|seq| push(&mut block, &[2, 0, seq, 7, 4]));
+    let block = block.finish();
+    let start = [&[format::kind::STREAM_1, 1, 16][..], &[0; 16], &[0x80]].concat();
+    // The length, the last id and the count of groups; then the version, and no checksum.
+    let end = [1 + COUNT as u8, 1, 0, 0, 9, 0, 0, 0, 0, 0, 0, 0, 0, 0];
+    let bytes = [&start[..], &(block.len() as u32).to_be_bytes(), block, &end].concat();
+    let mut payload = payload::Payload::open(&bytes).unwrap();
+    let Ok(Loaded::Other(Value::Stream(stream))) = payload.value((&Config::default()).into())
+    else {
+        panic!("it should load");
+    };
+    assert_eq!(stream.entries.len() as i64, 1 + COUNT);
+    assert!(stream.heap_size() < 4 * long_name.len());
 }

@@ -81,6 +81,9 @@ fn read_block(
     (0..name_count).try_for_each(|_| items.required().map(|name| names.push(name)))?;
     Fault::unless(count(items)? == 0, "a stream's block has more names than it says")?;
     let (len_before, mut starts_block) = (entries.len(), true);
+    // Our blocks take their names from their first entry. Names that are stored once here must
+    // not be copied for every entry, so those entries go in a block that starts with one of them.
+    let mut sharing_base = None;
     for _ in 0..live_count + deleted_count {
         let flags = items.required()?.integer()?;
         let mut step = || items.required()?.integer().map(|step| step as u64);
@@ -103,6 +106,10 @@ fn read_block(
             false => [names.get(index), scratch.get(index)],
         };
         let fields: SmallVec<[Field; 16]> = (0..field_count).map(field).collect();
+        sharing_base = sharing_base.filter(|base| *base < id);
+        if !has_own_names && sharing_base.is_none() {
+            (sharing_base, starts_block) = (Some(id), true);
+        }
         entries.restore(id, &fields, std::mem::take(&mut starts_block), is_deleted);
         if !is_deleted {
             *top = Some(id);
