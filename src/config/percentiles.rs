@@ -1,6 +1,6 @@
 //! The value of `latency-tracking-info-percentiles`.
 
-use super::syntax::{Syntax, words};
+use super::syntax::Syntax;
 use crate::text::parse_float;
 
 pub(super) struct Percentiles;
@@ -17,7 +17,8 @@ impl Syntax<Vec<f64>> for Percentiles {
             }
             None => Err("Invalid latency-tracking-info-percentiles parameters"),
         };
-        *value = words(text).into_iter().map(parse).collect::<Result<_, _>>()?;
+        let words = text.split(|byte| *byte == b' ').filter(|_| !text.is_empty());
+        *value = words.map(parse).collect::<Result<_, _>>()?;
         Ok(())
     }
 

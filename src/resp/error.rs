@@ -27,7 +27,19 @@ impl Error {
     /// Joins fixed text with a user's bytes, which need not be UTF-8.
     #[cold]
     pub fn joined(parts: &[&[u8]]) -> Self {
-        Self(parts.concat().into())
+        Self::on_one_line(parts.concat())
+    }
+
+    /// As in Redis, line breaks are dropped from the end, and others become spaces.
+    fn on_one_line(mut text: Vec<u8>) -> Self {
+        let is_break = |byte: &mut u8| matches!(byte, b'\r' | b'\n');
+        while text.pop_if(is_break).is_some() {}
+        for byte in &mut text {
+            if is_break(byte) {
+                *byte = b' ';
+            }
+        }
+        Self(text.into())
     }
 
     #[cold]
@@ -43,7 +55,7 @@ impl Error {
 impl From<String> for Error {
     #[cold]
     fn from(text: String) -> Self {
-        Self(text.into_bytes().into())
+        Self::on_one_line(text.into())
     }
 }
 

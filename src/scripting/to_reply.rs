@@ -18,8 +18,7 @@ pub struct Failure {
 
 impl Failure {
     pub fn to_error(&self) -> Error {
-        let last = self.text.iter().rposition(|byte| !b"\r\n".contains(byte));
-        Error::joined(&[&self.text[..last.map_or(0, |last| last + 1)]])
+        Error::joined(&[&self.text])
     }
 }
 

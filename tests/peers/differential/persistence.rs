@@ -14,7 +14,9 @@ pub const FAMILY: Family = Family {
         "(RESTORE|RESTORE-ASKING) <key> (0|<millis>|-1) <payload> [REPLACE] [IDLETIME <-1..9>|FREQ <250..260>] [FREQ 1]",
         "~type DUMP <key>",
         "!exact DEBUG DIGEST-VALUE {<key>}",
-        "MIGRATE 127.0.0.1 0 missing <0..1> 10 [COPY] [REPLACE] [AUTH p|AUTH2 u p] [KEYS missing]",
+        // With a key that exists, it would try to connect.
+        "!exact MIGRATE 127.0.0.1 0 missing (<0..1>|x) (10|x) [COPY] [REPLACE] [AUTH p|AUTH2 u p|x] \
+         [KEYS missing]",
         "~type FUNCTION DUMP",
         "FUNCTION RESTORE (<payload>|\"\\x0a\\x00<no-checksum>\") [APPEND|REPLACE|nothing]",
     ],
