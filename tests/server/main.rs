@@ -25,5 +25,6 @@ mod replication;
 mod scripting;
 mod startup;
 mod stream;
+mod sweep;
 mod tls;
 mod transcripts;

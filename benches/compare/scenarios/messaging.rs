@@ -1,4 +1,4 @@
-//! How soon expiry is announced, and what very many subscriptions cost.
+//! How soon expiry is announced, and what very many subscriptions or blocked clients cost.
 
 use std::{
     thread,
@@ -8,6 +8,7 @@ use std::{
 use crate::{
     contender::{Contender, Kind},
     load::Requests,
+    support::Client,
 };
 
 /// Delay queues wait for this event. The keys are few among many, and nobody touches them.
@@ -50,22 +51,44 @@ pub fn many_patterns(kind: Kind) -> String {
     let server = Contender::start(kind, "");
     let mut listener = server.client();
     (0..10_000).for_each(|number| _ = listener.call(&format!("PSUBSCRIBE room:{number}:*")));
-    publishing_cost(&server, "PUBLISH room:{r10000}:chat {x16}", 5000)
+    format!("{:.2?} a message", cost_of(&server, "PUBLISH room:{r10000}:chat {x16}", 5000))
 }
 
 /// The messages are few enough for the sockets' buffers, as nobody reads them.
 pub fn many_subscribers(kind: Kind) -> String {
-    let server = Contender::start(kind, "--maxclients 11000");
-    let mut listeners: Vec<_> = (0..10_000).map(|_| server.client()).collect();
-    listeners.iter_mut().for_each(|listener| _ = listener.call("SUBSCRIBE news"));
-    publishing_cost(&server, "PUBLISH news {x16}", 256)
+    with_growing_crowd(kind, |server, crowd| {
+        crowd.iter_mut().for_each(|listener| _ = listener.call("SUBSCRIBE news"));
+        cost_of(server, "PUBLISH news {x16}", 256) / crowd.len() as u32
+    })
 }
 
-fn publishing_cost(server: &Contender, template: &str, count: usize) -> String {
+/// All wait on one list, and each push serves one of them.
+pub fn many_blocked(kind: Kind) -> String {
+    with_growing_crowd(kind, |server, crowd| {
+        crowd.iter_mut().for_each(|worker| worker.send("BLPOP jobs 1000"));
+        server.client().await_info(&format!("blocked_clients:{}", crowd.len()));
+        cost_of(server, "LPUSH jobs {x16}", crowd.len())
+    })
+}
+
+fn with_growing_crowd(
+    kind: Kind,
+    cost_each: impl Fn(&Contender, &mut [Client]) -> Duration,
+) -> String {
+    let findings = [1000, 10_000].map(|len| {
+        let server = Contender::start(kind, "--maxclients 11000");
+        let mut crowd: Vec<_> = (0..len).map(|_| server.client()).collect();
+        format!("{:.1?} a delivery among {len}", cost_each(&server, &mut crowd))
+    });
+    findings.join(", ")
+}
+
+/// CPU time for each request.
+fn cost_of(server: &Contender, template: &str, count: usize) -> Duration {
     let requests = Requests::filling(template, count);
     let cpu_before = server.cpu_time();
     server.fill(&requests);
     // The publisher may have had its replies before the last subscriber's turn.
     thread::sleep(Duration::from_millis(500));
-    format!("{:.2?} a message", (server.cpu_time() - cpu_before) / count as u32)
+    (server.cpu_time() - cpu_before) / count as u32
 }

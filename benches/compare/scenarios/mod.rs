@@ -29,7 +29,8 @@ pub const ALL: &[(&str, Scenario)] = &[
     ("stall/delete-big-set", stalls::delete_big_set),
     ("messaging/expired-event", messaging::expired_event_delay),
     ("messaging/10000-patterns", messaging::many_patterns),
-    ("messaging/10000-subscribers", messaging::many_subscribers),
+    ("scale/subscribers", messaging::many_subscribers),
+    ("scale/blocked", messaging::many_blocked),
     ("replication/full-sync", replication::full_sync),
     ("start/empty-cache", start::empty_cache),
 ];
