@@ -278,9 +278,21 @@ impl<'a> OpenKey<'a> {
         }
     }
 
+    /// For a new key, or a string of another length.
     #[inline(never)]
     pub(super) fn write_new_string(&mut self, string: &[u8], expiry: Expiry) {
         let timer = self.reschedule(expiry, None);
+        if let Some(entry) = self.slot.map(|slot| &mut self.database.table[slot])
+            && entry.value().is_none()
+            && entry.timer().is_some() == timer.is_some()
+        {
+            let before = Footprint::of_entry(entry);
+            if entry.try_refit(string) {
+                entry.set_timer(timer);
+                entry.set_edited(false);
+                return self.database.totals.replace(before, Footprint::of_entry(entry));
+            }
+        }
         self.place(Entry::with_string_and_timer(self.key, string, timer));
     }
 

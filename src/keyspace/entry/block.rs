@@ -78,9 +78,10 @@ impl Shape {
         if self.flags & HOLDS_VALUE != 0 { end.next_multiple_of(8) } else { end }
     }
 
+    /// It takes all of the allocator's block, so that a string can grow into the rest.
     #[inline]
     fn layout(self) -> Layout {
-        Layout::from_size_align(self.payload_offset() + self.payload_len, 8)
+        Layout::from_size_align(allocated(self.payload_offset() + self.payload_len), 8)
             .expect("lengths fit 32 bits")
     }
 }
@@ -261,6 +262,23 @@ impl Entry {
         (shape.flags & HOLDS_VALUE == 0).then(bytes)
     }
 
+    /// Replaces a short string with one of another length, if that needs a block of the same size.
+    pub(in crate::keyspace) fn try_refit(&mut self, string: &[u8]) -> bool {
+        let old = self.shape();
+        let new = Shape::new(old.flags, old.key_len, string.len());
+        let fits =
+            (old.flags | new.flags) & (HOLDS_VALUE | WIDE) == 0 && new.layout() == old.layout();
+        if fits {
+            self.header_mut().lengths[1] = string.len() as u8;
+            // SAFETY: the block has the layout of the new shape, and this initialises its payload.
+            unsafe {
+                self.at(new.payload_offset())
+                    .copy_from_nonoverlapping(string.as_ptr(), string.len())
+            }
+        }
+        fits
+    }
+
     #[inline(always)]
     pub(in crate::keyspace) fn timer(&self) -> Option<Timer> {
         if self.header().flags & TIMED == 0 {
@@ -338,7 +356,7 @@ impl Entry {
 
     #[inline]
     pub(in crate::keyspace) fn block_size(&self) -> usize {
-        allocated(self.shape().layout().size())
+        self.shape().layout().size()
     }
 
     /// Starts loading the entry, guessing that it has `size` bytes: at most 128.
@@ -388,14 +406,14 @@ mod tests {
     fn every_part_survives_changes_to_the_others() {
         let mut rng = SmallRng::seed_from_u64(1);
         let bytes = |rng: &mut SmallRng| -> Vec<u8> {
-            vec![rng.random(); [0, 1, 13, 255, 256, SHARED_LEN_MIN][rng.random_range(0..6)]]
+            vec![rng.random(); [0, 1, 5, 13, 250, 255, 256, SHARED_LEN_MIN][rng.random_range(0..8)]]
         };
         for _ in 0..500 {
-            let (mut key, string, mut timer, mut access) =
+            let (mut key, mut string, mut timer, mut access) =
                 (bytes(&mut rng), bytes(&mut rng), None, 0);
             let mut entry = Entry::with_string(&key, &string);
             for _ in 0..10 {
-                match rng.random_range(0..3) {
+                match rng.random_range(0..4) {
                     0 => {
                         key = bytes(&mut rng);
                         entry.rename(&key);
@@ -407,6 +425,13 @@ mod tests {
                             .random_bool(0.7)
                             .then(|| Timer { deadline_ms, ticket: rng.random() });
                         entry.set_timer(timer);
+                    }
+                    2 => {
+                        let (other, size) = (bytes(&mut rng), entry.block_size());
+                        if entry.try_refit(&other) {
+                            string = other;
+                        }
+                        assert_eq!(entry.block_size(), size);
                     }
                     _ => {
                         access = rng.random_range(0..1 << 24);

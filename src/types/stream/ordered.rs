@@ -6,8 +6,6 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use crate::types::prefetch;
-
 const CHUNK_LEN: usize = 64;
 
 type Chunk<K, V> = VecDeque<(K, V)>;
@@ -129,11 +127,7 @@ impl<K: Ord + Copy, V> Ordered<K, V> {
 fn search<K: Ord + Copy, V>(chunk: &Chunk<K, V>, key: K) -> Result<usize, usize> {
     match chunk.front() {
         Some((first, _)) if *first == key => Ok(0),
-        _ => {
-            // Each step of the search would otherwise wait for a miss of its own.
-            chunk.iter().step_by(4).for_each(|pair| prefetch(pair));
-            chunk.binary_search_by_key(&key, |(key, _)| *key)
-        }
+        _ => chunk.binary_search_by_key(&key, |(key, _)| *key),
     }
 }
 
