@@ -31,6 +31,7 @@ use crate::engine::{CommandTable, command::Family};
 
 /// What nearly every family uses.
 mod prelude {
+    pub use super::common::rows::READ_KEY;
     pub use crate::{
         engine::{Args, Argument, Context, command::*},
         keyspace::Event,

@@ -109,9 +109,9 @@ impl Engine {
         if !self.durability.is_loading {
             return command.has(AllowBusy);
         }
-        let queued = self.clients[key].transaction.iter().filter(|_| command.name == "exec");
+        let queued = self.clients[key].transaction_run_by(&command);
         command.has(Loading)
-            && queued.flat_map(|queued| &queued.requests).all(|(each, _)| each.has(Loading))
+            && queued.is_none_or(|queued| queued.requests.iter().all(|(each, _)| each.has(Loading)))
     }
 }
 

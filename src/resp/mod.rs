@@ -1,5 +1,6 @@
 //! The wire protocol: requests in, replies out.
 
+mod encode;
 mod error;
 mod inbox;
 mod reply;

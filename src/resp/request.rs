@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::reply::{push_bulk, push_header};
+use super::encode::{push_bulk, push_header};
 use crate::text::FloatText;
 
 /// A request's words, borrowed. Most requests fit on the stack.

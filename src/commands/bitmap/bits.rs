@@ -20,18 +20,18 @@ pub const FAMILY: Family = Family {
             .about("2.2.0", "O(1) amortised", "Sets or clears a bit, and returns what it was."),
         Command::new("getbit", 3, getbit)
             .flags(&[ReadOnly, Fast])
-            .keys(&[Keys::at(1, &[Ro, Access])])
+            .keys(READ_KEY)
             .member(2)
             .syntax("key offset:int")
             .about("2.2.0", "O(1)", "Returns a bit."),
         Command::new("bitcount", -2, bitcount)
             .flags(&[ReadOnly])
-            .keys(&[Keys::at(1, &[Ro, Access])])
+            .keys(READ_KEY)
             .syntax("key [start:int end:int [BYTE|BIT]]")
             .about("2.6.0", "O(N) for N bytes", "Counts the bits that are set."),
         Command::new("bitpos", -3, bitpos)
             .flags(&[ReadOnly])
-            .keys(&[Keys::at(1, &[Ro, Access])])
+            .keys(READ_KEY)
             .syntax("key bit:int [start:int [end:int [BYTE|BIT]]]")
             .about("2.8.7", "O(N) for N bytes", "Finds the first bit that is set, or clear."),
     ],

@@ -20,7 +20,7 @@ pub const FAMILY: Family = Family {
             .about("3.2.0", "O(1) for each operation", "Reads, sets and increments integers inside a string."),
         Command::new("bitfield_ro", -2, bitfield)
             .flags(&[ReadOnly, Fast])
-            .keys(&[Keys::at(1, &[Ro, Access])])
+            .keys(READ_KEY)
             .syntax("key [<GET encoding offset:int>...]")
             .about("6.0.0", "O(1) for each operation", "Reads integers inside a string."),
     ],

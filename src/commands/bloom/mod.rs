@@ -22,9 +22,7 @@ const fn family(commands: &'static [Command]) -> Family {
 }
 
 const fn reader(name: &'static str, arity: i32, handler: Handler) -> Command {
-    Command::new(name, arity, handler)
-        .flags(&[ReadOnly, Module, Fast])
-        .keys(const { &[Keys::at(1, &[Ro, Access])] })
+    Command::new(name, arity, handler).flags(&[ReadOnly, Module, Fast]).keys(READ_KEY)
 }
 
 const fn writer(name: &'static str, arity: i32, handler: Handler) -> Command {

@@ -15,10 +15,7 @@ const fn setter(name: &'static str, handler: Handler) -> Command {
 }
 
 const fn getter(name: &'static str, handler: Handler) -> Command {
-    Command::new(name, 2, handler)
-        .flags(&[ReadOnly, Fast])
-        .keys(const { &[Keys::at(1, &[Ro, Access])] })
-        .syntax("key")
+    Command::new(name, 2, handler).flags(&[ReadOnly, Fast]).keys(READ_KEY).syntax("key")
 }
 
 pub const FAMILY: Family =

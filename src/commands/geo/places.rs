@@ -6,7 +6,7 @@ use super::{family, parse_point, parse_unit, reply_distance, reply_point};
 use crate::{
     commands::{
         prelude::*,
-        sorted_set::{READ_KEY, Update, reply_each_score},
+        sorted_set::{Update, reply_each_score},
     },
     types::{SortedSet, geo::Point},
 };

@@ -6,10 +6,7 @@ use super::{
     reply_distance, reply_point,
 };
 use crate::{
-    commands::{
-        prelude::*,
-        sorted_set::{READ_KEY, STORE_KEYS},
-    },
+    commands::{prelude::*, sorted_set::STORE_KEYS},
     types::{
         SortedSet,
         geo::{self, Found, Point},

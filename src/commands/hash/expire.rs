@@ -33,7 +33,7 @@ const fn changer(name: &'static str, arity: i32, handler: Handler) -> Command {
 const fn reader(name: &'static str, handler: Handler, summary: &'static str) -> Command {
     Command::new(name, -5, handler)
         .flags(&[ReadOnly, Fast])
-        .keys(const { &[Keys::at(1, &[Ro, Access])] })
+        .keys(READ_KEY)
         .member(4)
         .syntax("key FIELDS numfields:int field...")
         .about("7.4.0", "O(1) a field", summary)

@@ -17,7 +17,6 @@ use crate::{
     types::{Data, Hash, hash::Field},
 };
 
-const READ_KEY: &[Keys] = &[Keys::at(1, &[Ro, Access])];
 const MEASURED_KEY: &[Keys] = &[Keys::at(1, &[Ro])];
 
 const fn listing(name: &'static str, handler: Handler) -> Command {

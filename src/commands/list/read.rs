@@ -12,7 +12,7 @@ pub const FAMILY: Family = Family {
     commands: &[
         Command::new("lindex", 3, lindex)
             .flags(&[ReadOnly])
-            .keys(&[Keys::at(1, &[Ro, Access])])
+            .keys(READ_KEY)
             .syntax("key index:int")
             .about("1.0.0", "O(log N)", "Returns the element at an index."),
         Command::new("llen", 2, llen)
@@ -22,7 +22,7 @@ pub const FAMILY: Family = Family {
             .about("1.0.0", "O(1)", "Returns the length of a list."),
         Command::new("lpos", -3, lpos)
             .flags(&[ReadOnly])
-            .keys(&[Keys::at(1, &[Ro, Access])])
+            .keys(READ_KEY)
             .syntax("key element [RANK rank:int] [COUNT num-matches:int] [MAXLEN len:int]")
             .about(
                 "6.0.6",
@@ -31,7 +31,7 @@ pub const FAMILY: Family = Family {
             ),
         Command::new("lrange", 4, lrange)
             .flags(&[ReadOnly])
-            .keys(&[Keys::at(1, &[Ro, Access])])
+            .keys(READ_KEY)
             .syntax("key start:int stop:int")
             .about("1.0.0", "O(log N + M) for M elements returned", "Returns a range of a list."),
     ],

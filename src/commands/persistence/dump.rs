@@ -29,7 +29,7 @@ pub const KEYS: Family = Family {
     commands: &[
         Command::new("dump", 2, dump)
             .flags(&[ReadOnly])
-            .keys(&[Keys::at(1, &[Ro, Access])])
+            .keys(READ_KEY)
             .tips(&["nondeterministic_output"])
             .syntax("key")
             .about("2.6.0", "O(N) for N bytes", "Returns a key's value as a payload for RESTORE."),

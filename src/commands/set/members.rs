@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use smallvec::SmallVec;
 
-use super::{READ_KEY, reply_members};
+use super::reply_members;
 use crate::{
     commands::{
         common::scan::{self, Scan},

@@ -3,7 +3,7 @@
 use rand::{SeedableRng, rngs::SmallRng};
 use smallvec::SmallVec;
 
-use super::{READ_KEY, reply_members};
+use super::reply_members;
 use crate::{
     commands::{
         common::picks::{self, Picks},

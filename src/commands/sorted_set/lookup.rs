@@ -1,7 +1,7 @@
 //! Scores, ranks and counts.
 
 use super::{
-    BATCH_LEN, READ_KEY, family,
+    BATCH_LEN, family,
     interval::{By, Interval},
     reply_score,
 };

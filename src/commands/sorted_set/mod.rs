@@ -24,7 +24,6 @@ pub const FAMILIES: &[&Family] = &[
     &sample::FAMILY,
 ];
 
-pub const READ_KEY: &[Keys] = &[Keys::at(1, &[Ro, Access])];
 /// A destination and a source.
 pub const STORE_KEYS: &[Keys] = &[Keys::at(1, &[Ow, Update]), Keys::at(2, &[Ro, Access])];
 /// How many members a command prefetches together.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{
-    READ_KEY, STORE_KEYS, family,
+    STORE_KEYS, family,
     interval::{By, Interval},
     reply_members,
 };

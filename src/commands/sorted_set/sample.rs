@@ -3,7 +3,7 @@
 use rand::{RngExt, SeedableRng, rngs::SmallRng};
 use smallvec::SmallVec;
 
-use super::{READ_KEY, family, reply_members, reply_pair};
+use super::{family, reply_members, reply_pair};
 use crate::{
     commands::{
         common::{

@@ -28,7 +28,7 @@ pub const FAMILY: Family = family(&[
         .about("8.8.0", COST, "Gives pending entries back, for any consumer to claim at once."),
     Command::new("xpending", -3, xpending)
         .flags(&[ReadOnly])
-        .keys(&[Keys::at(1, &[Ro, Access])])
+        .keys(READ_KEY)
         .tips(&["nondeterministic_output"])
         .syntax("key group [[IDLE min-idle-time:int] start end count:int [consumer]]")
         .about(

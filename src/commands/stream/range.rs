@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{commands::prelude::*, types::Stream};
 
-const KEY: &[Keys] = &[Keys::at(1, &[Ro, Access])];
+const KEY: &[Keys] = READ_KEY;
 const COST: &str = "O(log N + M) for M of N entries";
 
 pub const FAMILY: Family = family(&[

@@ -6,8 +6,6 @@ use crate::{
     keyspace::{Expiry, StringRef},
 };
 
-const READ_KEY: &[Keys] = &[Keys::at(1, &[Ro, Access])];
-
 pub const FAMILY: Family = Family {
     group: "string",
     categories: &[Category::String],
