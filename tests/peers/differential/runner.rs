@@ -129,7 +129,10 @@ pub fn compare_on(flags: &str, start_redis: fn() -> Process, run_count: u64, fam
         for client in sides.iter_mut().flatten() {
             client.call(if seed & 2 == 0 { "HELLO 2" } else { "HELLO 3" });
             if seed & 1 == 1 {
-                client.expect(LOW_THRESHOLDS, "+OK");
+                // Redis 8.8 corrupts its memory if this is lowered while there are streams.
+                let block_size = seed / 2 * 97 % 400;
+                client
+                    .expect(&format!("{LOW_THRESHOLDS} stream-node-max-bytes {block_size}"), "+OK");
             }
         }
         // Commands take another path when nobody listens, so only half the runs compare events.

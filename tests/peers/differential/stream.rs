@@ -45,7 +45,7 @@ pub const FAMILY: Family = Family {
         "~stream XINFO CONSUMERS <stream> <group>",
         "~stream XINFO STREAM <stream> [FULL [COUNT <-1..3>]]",
         "~stream XINFO STREAM <stream> FULL COUNT 0",
-        "!exact CONFIG SET stream-node-max-entries (0|2|3|5|100) stream-node-max-bytes (0|<60..400>|4096)",
+        "!exact CONFIG SET stream-node-max-entries (0|2|3|5|100)",
         "~type (XINFO|XGROUP) HELP",
     ],
     vocabularies: &[
