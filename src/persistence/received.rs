@@ -32,7 +32,7 @@ impl Persistence {
         if !engine.config.appendonly {
             return;
         }
-        let is_foreign = copy.as_ref().is_ok_and(is_valkey_s);
+        let is_foreign = copy.as_ref().is_ok_and(has_valkey_format);
         match copy.and_then(|copy| start_log(engine, &self.paths, copy)) {
             Ok(log) => (self.log, self.is_log_whole, self.log_loss) = (Some(log), true, None),
             Err(error) => {
@@ -51,7 +51,7 @@ impl Persistence {
     }
 }
 
-fn is_valkey_s(copy: &Draft) -> bool {
+fn has_valkey_format(copy: &Draft) -> bool {
     let mut magic = [0; 6];
     copy.file.read_exact_at(&mut magic, 0).is_ok() && magic == *b"VALKEY"
 }
