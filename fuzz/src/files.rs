@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::{Bytes, Target, commands, grammar, samples, server::Server, words};
+use crate::{Bytes, Target, commands, contains, grammar, samples, server::Server, words};
 
 const LOG_IS_ON: &[(&str, &str)] = &[("appendonly", "yes"), ("appendfsync", "no")];
 const MANIFEST_NAME: &str = "appendonlydir/appendonly.aof.manifest";
@@ -12,7 +12,7 @@ const RDB_END: &[u8] = b"\xff\0\0\0\0\0\0\0\0";
 /// An input is a dump without its end.
 pub const RDB: Target = Target {
     name: "rdb",
-    run: |input| load(&[("dump.rdb", &[input, RDB_END].concat())], &[]),
+    run: |input| load("dump.rdb", &[input, RDB_END].concat(), &[]),
     seeds: dumps,
     dictionary: || {
         let opcodes = (0xf0..=0xff).map(|opcode| vec![opcode]);
@@ -43,7 +43,7 @@ pub const LOG: Target = Target {
     name: "log",
     run: |input| {
         if !commands::asks_for_long_work(input) {
-            load(&[("appendonly.aof", input)], LOG_IS_ON);
+            load("appendonly.aof", input, LOG_IS_ON);
         }
     },
     seeds: || {
@@ -85,10 +85,11 @@ pub const MANIFEST: Target = Target {
     mutate: |_, _| None,
 };
 
-fn load(files: &[(&str, &[u8])], settings: &[(&str, &str)]) {
-    let Ok(mut server) = Server::start(files, settings) else { return };
-    // A log may stop a script, or shut the clients out.
-    if server.send(0, b"PING\n").first().is_some_and(|reply| !reply.is_error()) {
+fn load(name: &str, contents: &[u8], settings: &[(&str, &str)]) {
+    let Ok(mut server) = Server::start(&[(name, contents)], settings) else { return };
+    // A log may leave the server in no state to answer.
+    let may_shut_out = ["PAUSE", "ACL", "CONFIG"].iter().any(|word| contains(contents, word));
+    if !may_shut_out && !server.rig.has_stopped() {
         server.exercise_keys();
     }
 }
