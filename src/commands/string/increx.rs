@@ -89,6 +89,8 @@ impl<'a> Options<'a> {
 
 trait Number: Copy + Default + PartialOrd + ToString {
     const NAME: &str;
+    /// The complaint when the step to a bound is too large for the type.
+    const TOO_FAR: Error;
 
     fn parse(text: &[u8]) -> Result<Self>;
     fn limits() -> (Self, Self);
@@ -104,6 +106,7 @@ trait Number: Copy + Default + PartialOrd + ToString {
 
 impl Number for i64 {
     const NAME: &str = "an integer or out of range";
+    const TOO_FAR: Error = Error::new("ERR applied increment would overflow");
 
     fn parse(text: &[u8]) -> Result<Self> {
         text.integer()
@@ -132,6 +135,7 @@ impl Number for i64 {
 
 impl Number for Extended {
     const NAME: &str = "a valid float";
+    const TOO_FAR: Error = Error::new("ERR applied increment would be Infinity");
 
     fn parse(text: &[u8]) -> Result<Self> {
         text.extended()
@@ -196,7 +200,7 @@ fn increment<N: Number>(
         [old, N::default()].into_iter().for_each(|number| number.reply(reply));
         return Ok(());
     };
-    let applied = new.minus(old).ok_or(Error::new("ERR applied increment would overflow"))?;
+    let applied = new.minus(old).ok_or(N::TOO_FAR)?;
     [new, applied].into_iter().for_each(|number| number.reply(reply));
 
     let expiry =
