@@ -2,13 +2,15 @@
 //!
 //! That thread bounds what a server can do on many cores, and two cores can measure it. Three
 //! threads must then share them, which suits each server differently, so every way is tried.
+//!
+//! Time spent spinning counts. Valkey's main thread polls for its I/O thread rather than sleep, so
+//! its figure shows how long it waited, and is only an upper bound on its work.
 
 use std::{fs, time::Duration};
 
 use crate::{
     contender::{Contender, Kind, LOAD_CORE, SERVER_CORE, pin_thread},
     load::{Limit, Load, Requests},
-    support::Client,
     template::Template,
 };
 
@@ -27,8 +29,6 @@ const PLACEMENTS: [(&str, usize, usize); 3] = [
 /// Times are nanoseconds for each request.
 struct Round {
     main_nanos: f64,
-    /// Valkey's own figure for the time that its main thread did not spend waiting in a loop.
-    main_active_nanos: Option<f64>,
     other_nanos: f64,
     per_second: f64,
     threaded_read_share: f64,
@@ -57,14 +57,13 @@ fn compare_placements(kind: Kind, depth: usize) -> String {
     let lines = PLACEMENTS.map(|(alone, main_core, io_core)| {
         pin_thread(main_thread, main_core);
         pin_thread(io_thread, io_core);
-        let rounds = (0..ROUND_COUNT).map(|_| run_round(&server, kind, main_thread, &mut load));
+        let rounds = (0..ROUND_COUNT).map(|_| run_round(&server, main_thread, &mut load));
         let best = rounds.min_by(|a, b| a.main_nanos.total_cmp(&b.main_nanos)).unwrap();
-        let active = best.main_active_nanos.map(|nanos| format!(" ({nanos:.0} without spinning)"));
         format!(
-            "\n    {alone:11} alone: main thread {:5.0} ns{}, others {:5.0} ns, {:4.0}K requests/s, \
-             {:.0}% of reads on the I/O thread",
+            "\n    {alone:11} alone: main thread {:5.0} ns (running {:2.0}% of the time), \
+             others {:5.0} ns, {:4.0}K requests/s, {:.0}% of reads on the I/O thread",
             best.main_nanos,
-            active.unwrap_or_default(),
+            best.main_nanos * best.per_second / 1e9 * 100.0,
             best.other_nanos,
             best.per_second / 1000.0,
             best.threaded_read_share * 100.0
@@ -73,24 +72,20 @@ fn compare_placements(kind: Kind, depth: usize) -> String {
     lines.concat()
 }
 
-fn run_round(server: &Contender, kind: Kind, main_thread: u32, load: &mut Load) -> Round {
+fn run_round(server: &Contender, main_thread: u32, load: &mut Load) -> Round {
     let mut client = server.client();
-    let figure = |client: &mut Client, name: &str| client.info(name).parse::<f64>().unwrap();
-    let active_seconds = |client: &mut Client| {
-        (kind == Kind::Valkey).then(|| figure(client, "used_active_time_main_thread"))
-    };
     client.expect("CONFIG RESETSTAT", "+OK");
-    let (active_before, cpu_before) = (active_seconds(&mut client), cpu_nanos(main_thread));
+    let cpu_before = cpu_nanos(main_thread);
     let outcome = load.run(Limit::Time(ROUND_TIME));
-    let (cpu, active) = (cpu_nanos(main_thread) - cpu_before, active_seconds(&mut client));
-    let count = figure(&mut client, "keyspace_hits");
+    let cpu = cpu_nanos(main_thread) - cpu_before;
+    let mut figure = |name: &str| client.info(name).parse::<f64>().unwrap();
+    let count = figure("keyspace_hits");
     Round {
         main_nanos: cpu / count,
-        main_active_nanos: active.zip(active_before).map(|(now, then)| (now - then) * 1e9 / count),
         other_nanos: outcome.cpu_nanos - cpu / count,
         per_second: outcome.per_second,
-        threaded_read_share: figure(&mut client, "io_threaded_reads_processed")
-            / figure(&mut client, "total_reads_processed"),
+        threaded_read_share: figure("io_threaded_reads_processed")
+            / figure("total_reads_processed"),
     }
 }
 
