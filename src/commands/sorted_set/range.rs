@@ -129,7 +129,8 @@ fn zrangestore(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result 
     let limits = Limits::of(ctx.config());
     let result = ctx.read::<SortedSet>(source)?.map_or_else(SortedSet::default, |set| {
         let mut members: Vec<_> = set.range(query.ranks(set), query.direction).collect();
-        if let Interval::Between(..) = query.interval {
+        // Redis starts with a listpack unless it knows beforehand that there are too many.
+        if matches!(query.interval, Interval::Between(..)) || members.len() <= limits.len_max {
             limits.pass_through_listpack(&mut members);
         }
         SortedSet::from_distinct(&mut members, limits)

@@ -188,7 +188,7 @@ fn xread(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
 }
 
 fn xreadgroup(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
-    let options = Options::read(args, ctx.now_ms(), true)?;
+    let mut options = Options::read(args, ctx.now_ms(), true)?;
     let [group, consumer] =
         options.group.ok_or(Error::new("ERR Missing GROUP option for XREADGROUP"))?;
     let mut positions = Ids::new();
@@ -206,6 +206,8 @@ fn xreadgroup(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     let mut claimable_ms = i64::MAX;
     let has_news = list_streams(reply, options.keys, &positions, |reply, key, position| {
         Visitor { key, group, consumer }.visit(ctx, |visit| {
+            // As in Redis, CLAIM ends at the first stream whose history is read.
+            options.claim_idle_ms.take_if(|_| position != UNDELIVERED);
             let list = reply.defer();
             let count = match position.next() {
                 Some(start) => reread(visit, start, options.count_max, reply),
