@@ -16,6 +16,7 @@ use crate::{
     replication::Replication,
     resp::{self, Error, Reply},
     scripting::Scripting,
+    types::SortedSet,
 };
 pub use crate::{
     config::lines,
@@ -184,6 +185,13 @@ impl Rig {
         persistence::run(engine, host, client, &[b"DEBUG", b"DIGEST"], &mut reply).unwrap();
         engine.remove_client(client);
         reply.make_contiguous().into()
+    }
+
+    /// As in Redis, a score of zero loses its sign when its sorted set is loaded as a small one.
+    pub fn has_negative_zero(&self) -> bool {
+        let entries = self.engine.keyspace.databases().iter().flat_map(|db| db.entries().iter());
+        let mut members = entries.flat_map(|entry| entry.get().ok()).flat_map(SortedSet::iter);
+        members.any(|(_, score)| score == 0.0 && score.is_sign_negative())
     }
 
     /// Saves the dump and loads it again.

@@ -137,6 +137,7 @@ impl Server {
         let reply = self.call_words(&[b"RESTORE", b"again", b"0", payload.bytes(), b"REPLACE"]);
         assert!(!reply.is_error() || reply.bytes().starts_with(b"OOM"), "own dump: {reply}");
         let digests = self.call_on(key, "DEBUG DIGEST-VALUE K again");
-        assert!(reply.is_error() || digests.items()[0] == digests.items()[1], "own dump differs");
+        let is_same = digests.items()[0] == digests.items()[1];
+        assert!(is_same || reply.is_error() || self.rig.has_negative_zero(), "own dump differs");
     }
 }
