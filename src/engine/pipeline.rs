@@ -115,7 +115,7 @@ impl Engine {
         reply: &mut Reply,
         started: super::clock::Tick,
     ) -> (usize, Progress) {
-        let (db, len) = (self.clients[key].db, inbox.waiting());
+        let (db, len) = (self.clients[key].db, inbox.waiting().min(WINDOW_LEN));
         let (mut commands, mut probes) =
             ([None; WINDOW_LEN], SmallVec::<[Probe; WINDOW_LEN]>::new());
         probes.resize(len, Probe::default());
@@ -124,6 +124,10 @@ impl Engine {
         for (index, (command, probe)) in commands.iter_mut().zip(&mut *probes).enumerate() {
             let request = inbox.request(index);
             *command = self.command_of(request);
+            // A lone request has nothing to overlap with, beyond what `prefetch_across` has done.
+            if len == 1 {
+                break;
+            }
             let Some(need) = command.and_then(|command| need_of(&command, request)) else {
                 continue;
             };

@@ -19,8 +19,8 @@ const LINE_LEN_MAX: usize = 64 * 1024;
 const WORD_COUNT_MAX: i64 = i32::MAX as i64;
 const UNAUTHENTICATED_WORD_COUNT_MAX: i64 = 10;
 const UNAUTHENTICATED_WORD_LEN_MAX: i64 = 16 * 1024;
-/// As many as the engine runs in one window.
-const EARLY_COUNT_MAX: usize = 64;
+/// It bounds the lists that a client's waiting input takes.
+const EARLY_COUNT_MAX: usize = 1024;
 
 #[derive(Clone, Copy)]
 pub struct Limits {
