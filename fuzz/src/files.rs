@@ -42,7 +42,7 @@ fn dumps() -> Vec<Bytes> {
 pub const LOG: Target = Target {
     name: "log",
     run: |input| {
-        if !commands::asks_for_long_work(input) {
+        if !commands::asks_for_long_work(input) && !may_ask_for_huge_value(input) {
             load("appendonly.aof", input, LOG_IS_ON);
         }
     },
@@ -66,6 +66,13 @@ pub const LOG: Target = Target {
         })
     },
 };
+
+/// A log is replayed whatever the limits on size and memory are.
+fn may_ask_for_huge_value(log: &[u8]) -> bool {
+    let has_long_number = log.split(|byte| !byte.is_ascii_digit()).any(|digits| digits.len() > 6);
+    let has = |names: &[&str]| names.iter().any(|name| contains(log, name));
+    has(&["BF.LOADCHUNK"]) || (has_long_number && has(&["SETBIT", "SETRANGE", "BITFIELD", "BF."]))
+}
 
 pub const MANIFEST: Target = Target {
     name: "manifest",
