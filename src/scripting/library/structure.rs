@@ -141,10 +141,7 @@ fn pack(stack: &mut Stack, _: &mut Run) -> Outcome {
             Field::Padding => 0,
             Field::Float => (stack.number(position)? as f32).to_bits().into(),
             Field::Double => stack.number(position)?.to_bits(),
-            _ => match stack.number(position)? {
-                value @ 0.0.. => value as u64,
-                value => number::truncate(value) as u64,
-            },
+            _ => unsigned(stack.number(position)?),
         };
         packed.resize(start + size, 0);
         format.write(bits, &mut packed[start..]);
@@ -201,7 +198,16 @@ fn pop_size(stack: &mut Stack) -> Result<usize, Raise> {
         .filter(|_| has_results)
         .ok_or_else(|| Raise::message("format 'c0' needs a previous size"))?;
     stack.pop(1);
-    Ok(number::truncate(size) as usize)
+    Ok(unsigned(size) as usize)
+}
+
+/// Converts as C does on x86: a negative number wraps, and one that is too large gives zero.
+fn unsigned(value: f64) -> u64 {
+    match value {
+        _ if value >= u64::MAX as f64 => 0,
+        0.0.. => value as u64,
+        _ => number::truncate(value) as u64,
+    }
 }
 
 fn size(stack: &mut Stack, _: &mut Run) -> Outcome {
