@@ -124,7 +124,7 @@ fn extreme_indexes_and_widths_are_harmless() {
             ("return select('#', unpack({1}, 2^31 - 1, 2^31 - 1))", ":1"),
             ("local t = {1} t[-2^31] = 2 return t[-2^31] + unpack(t, -2^31, -2^31)", ":4"),
             ("return bit.tohex(255, -2^31)", r#""000000FF""#),
-            ("return struct.unpack('Lc0', struct.pack('l', -1))", "data string too short"),
+            ("return struct.unpack('Lc0', struct.pack('l', -2^12))", "data string too short"),
             ("return cmsgpack.unpack('\\221\\255\\255\\255\\255')", "Missing bytes"),
         ],
     );
