@@ -7,6 +7,7 @@ use std::{
     net::TcpStream,
     ops::Range,
     os::fd::AsRawFd,
+    thread,
     time::{Duration, Instant},
 };
 
@@ -221,7 +222,10 @@ impl<'a> Load<'a> {
                 }
             }
         }
-        let (time, cpu) = (started.elapsed(), self.server.cpu_time() - cpu_before);
+        let time = started.elapsed();
+        // The kernel's count for a thread that is still running may be a whole tick behind.
+        thread::sleep(Duration::from_millis(1));
+        let cpu = self.server.cpu_time() - cpu_before;
         let received = self.connections.iter_mut().map(|each| mem::take(&mut each.received_size));
         delays.shrink_to_fit();
         Outcome {
