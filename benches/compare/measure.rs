@@ -10,9 +10,10 @@ use crate::{
     workload::{RELAY_SCRIPT, Way, Workload},
 };
 
-/// A 99.9th percentile needs more batches than a mean does.
-const LATENCY_ROUNDS: usize = 9;
-const LATENCY_ROUND_TIME: Duration = Duration::from_millis(400);
+/// A virtual machine stops for a third of a millisecond a few times a second, which would decide
+/// the 99.9th percentile of every long round.
+const LATENCY_ROUNDS: usize = 31;
+const LATENCY_ROUND_TIME: Duration = Duration::from_millis(100);
 
 pub struct Plan {
     pub ways: Vec<Way>,

@@ -1,8 +1,8 @@
 //! Hands batches of messages from some threads to one other.
 //!
-//! A batch changes hands under one lock, mostly by trading one `Vec` for another. Posting wakes
-//! nobody. Ringing queues a token in the receiver's [`Poller`](super::Poller), which takes a system
-//! call only if the receiver is asleep.
+//! A batch changes hands under one lock. Posting wakes nobody. Ringing queues
+//! a token in the receiver's [`Poller`](super::Poller), which takes a system call only if
+//! the receiver is asleep.
 
 use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
@@ -19,14 +19,10 @@ impl<T> Mailbox<T> {
         Arc::new(Self { messages: Mutex::default(), bell })
     }
 
-    /// Leaves `batch` empty.
+    /// Leaves `batch` empty. It is copied, so that the sender goes on filling memory that is in its
+    /// own core's cache.
     pub fn post(&self, batch: &mut Vec<T>) {
-        let mut messages = self.lock();
-        if messages.is_empty() {
-            std::mem::swap(&mut *messages, batch);
-        } else {
-            messages.append(batch);
-        }
+        self.lock().append(batch);
     }
 
     pub fn ring(&self) {

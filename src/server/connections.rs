@@ -3,7 +3,7 @@
 //! All decisions are made here, on the command thread: who may be read, who is over a limit, who is
 //! closed. I/O threads change only where the system calls happen.
 
-use std::{collections::VecDeque, io, slice};
+use std::{collections::VecDeque, io};
 
 use tokio::runtime::Handle;
 
@@ -17,7 +17,7 @@ use crate::{
     engine::{ClientKey, Closing, Engine, Peer, Progress, acl::STRANGER_BUFFER_SIZE},
     net::{Accepted, Label, News, Parcel, Poller, Sent, Socket, Token},
     resp::{Error, Inbox},
-    types::{prefetch, prefetch_bytes, prefetch_for_writing},
+    types::{prefetch, prefetch_for_writing},
 };
 
 const TOO_MANY_CLIENTS: Error = Error::new("ERR max number of clients reached");
@@ -162,8 +162,8 @@ impl Connections {
         if let Some((connection, client)) =
             connection(&mut self.slots, key).zip(engine.clients.get_mut(key))
         {
-            prefetch_bytes(slice::from_ref(connection));
-            prefetch_bytes(slice::from_ref(client));
+            prefetch_for_writing(connection, size_of::<Connection>());
+            prefetch_for_writing(client, size_of_val(client));
         }
     }
 

@@ -1,4 +1,4 @@
-//! How soon expiry is announced, and what very many subscriptions or blocked clients cost.
+//! How soon expiry is announced, and what very many subscriptions or clients cost.
 
 use std::{
     thread,
@@ -7,9 +7,11 @@ use std::{
 
 use crate::{
     contender::{Contender, Kind},
-    load::Requests,
+    load::{Limit, Load, Requests},
     support::Client,
 };
+
+const CROWD_LENS: [usize; 2] = [1000, 10_000];
 
 /// Delay queues wait for this event. The keys are few among many, and nobody touches them.
 pub fn expired_event_delay(kind: Kind) -> String {
@@ -71,11 +73,24 @@ pub fn many_blocked(kind: Kind) -> String {
     })
 }
 
+/// Each connection sends one GET at a time.
+pub fn many_connections(kind: Kind) -> String {
+    let server = Contender::start(kind, "--maxclients 12000");
+    server.fill(&Requests::filling("SET key:{n:8} {x64}", 1_000_000));
+    let requests = Requests::filling("GET key:{r1000000:8}", 1_000_000);
+    let findings = CROWD_LENS.map(|len| {
+        let mut load = Load::connect(&server, &requests, len).at_depth(1);
+        let rounds = [(); 3].map(|()| load.run(Limit::Time(Duration::from_millis(300))).cpu_nanos);
+        format!("{:.0} ns a request among {len}", rounds.into_iter().fold(f64::MAX, f64::min))
+    });
+    findings.join(", ")
+}
+
 fn with_growing_crowd(
     kind: Kind,
     cost_each: impl Fn(&Contender, &mut [Client]) -> Duration,
 ) -> String {
-    let findings = [1000, 10_000].map(|len| {
+    let findings = CROWD_LENS.map(|len| {
         let server = Contender::start(kind, "--maxclients 11000");
         let mut crowd: Vec<_> = (0..len).map(|_| server.client()).collect();
         format!("{:.1?} a delivery among {len}", cost_each(&server, &mut crowd))

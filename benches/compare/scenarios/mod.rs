@@ -29,6 +29,7 @@ pub const ALL: &[(&str, Scenario)] = &[
     ("stall/delete-big-set", stalls::delete_big_set),
     ("messaging/expired-event", messaging::expired_event_delay),
     ("messaging/10000-patterns", messaging::many_patterns),
+    ("scale/connections", messaging::many_connections),
     ("scale/subscribers", messaging::many_subscribers),
     ("scale/blocked", messaging::many_blocked),
     ("replication/full-sync", replication::full_sync),

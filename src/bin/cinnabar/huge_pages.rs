@@ -84,6 +84,8 @@ fn merge(frames: &[usize]) -> io::Result<()> {
         unsafe {
             libc::madvise(ptr::without_provenance_mut(*frame), HUGE_PAGE_SIZE, MADV_COLLAPSE)
         };
+        // The command thread may be waiting for this core.
+        thread::yield_now();
     }
     Ok(nix::sys::prctl::set_thp_disable(true)?)
 }
