@@ -134,14 +134,21 @@ fn hsetex(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
         set_all(&mut hash, pairs, lifetime, limits);
         return Ok(());
     };
-    set_all(&mut hash, pairs, Lifetime::Until(deadline.ms), limits);
-    hash.continue_as(deadline.event());
-    for name in names() {
-        hash.name_field(name);
-        if deadline.is_over {
+    let lifetime = Lifetime::Until(deadline.ms);
+    if deadline.is_over {
+        hash.count_changes(pairs.len());
+        hash.expect(pairs.len(), limits);
+        // Each goes before the next comes, so they never fill the small form together.
+        for [name, value] in pairs {
+            hash.name_field(name);
+            hash.set(name, value, lifetime, limits);
             hash.remove(name);
         }
+    } else {
+        set_all(&mut hash, pairs, lifetime, limits);
     }
+    hash.continue_as(deadline.event());
+    names().for_each(|name| hash.name_field(name));
     hash.announce_uncounted();
     drop(hash);
     if deadline.is_over {

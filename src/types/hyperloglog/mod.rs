@@ -87,9 +87,14 @@ impl<Bytes: AsRef<[u8]>> HyperLogLog<Bytes> {
         (cache[7] & STALE == 0).then_some(u64::from_le_bytes(cache))
     }
 
-    /// The runs of the sparse form, each with its size in bytes.
+    /// The runs of the sparse form, each with its size in bytes. As in Redis, a last one that is cut
+    /// short reads as if a zero followed.
     pub fn runs(&self) -> impl Iterator<Item = (Run, usize)> {
-        sparse::runs(self.body())
+        let mut runs: Vec<_> = sparse::runs(self.body()).collect();
+        if let [first] = self.body()[runs.iter().map(|(_, size)| size).sum()..] {
+            runs.extend(sparse::runs(&[first, 0]));
+        }
+        runs.into_iter()
     }
 
     fn body(&self) -> &[u8] {
