@@ -56,7 +56,8 @@ fn every_link_leads_to_a_file_and_a_heading() {
 #[test]
 fn the_readme_lists_every_page() {
     let readme = read("README.md");
-    for page in files_under(&root().join("docs")) {
+    let is_page = |path: &&PathBuf| path.extension().is_some_and(|it| it == "md");
+    for page in files_under(&root().join("docs")).iter().filter(is_page) {
         let name = page.strip_prefix(root()).unwrap().display();
         assert!(readme.contains(&format!("]({name}) |")), "{name} is not in the README's table");
     }
