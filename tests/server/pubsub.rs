@@ -162,3 +162,19 @@ fn a_key_that_leaves_a_full_tracking_table_is_invalidated() {
     assert_eq!(keys, ["a", "b", "c", "d", "e"]);
     cache.expect("PING", "+PONG");
 }
+
+#[test]
+fn a_burst_to_a_crowd_arrives_whole_and_in_order() {
+    const BURST_LEN: usize = 400;
+    let server = Embedded::start("");
+    let mut crowd: Vec<_> = (0..300).map(|_| server.client()).collect();
+    crowd.iter_mut().for_each(|listener| _ = listener.call("SUBSCRIBE news"));
+    let burst: String = (0..BURST_LEN).map(|number| format!("PUBLISH news {number}\n")).collect();
+    let mut publisher = server.client();
+    publisher.write(burst.as_bytes());
+    for listener in &mut crowd {
+        for number in 0..BURST_LEN {
+            assert_eq!(listener.read().items()[2].text(), number.to_string());
+        }
+    }
+}

@@ -60,7 +60,9 @@ pub fn many_patterns(kind: Kind) -> String {
 pub fn many_subscribers(kind: Kind) -> String {
     with_growing_crowd(kind, |server, crowd| {
         crowd.iter_mut().for_each(|listener| _ = listener.call("SUBSCRIBE news"));
-        cost_of(server, "PUBLISH news {x16}", 256) / crowd.len() as u32
+        let costs =
+            [(); 3].map(|()| cost_of(server, "PUBLISH news {x16}", 256) / crowd.len() as u32);
+        format!("{:.1?} (the first burst {:.1?})", costs.iter().min().unwrap(), costs[0])
     })
 }
 
@@ -69,7 +71,7 @@ pub fn many_blocked(kind: Kind) -> String {
     with_growing_crowd(kind, |server, crowd| {
         crowd.iter_mut().for_each(|worker| worker.send("BLPOP jobs 1000"));
         server.client().await_info(&format!("blocked_clients:{}", crowd.len()));
-        cost_of(server, "LPUSH jobs {x16}", crowd.len())
+        format!("{:.1?}", cost_of(server, "LPUSH jobs {x16}", crowd.len()))
     })
 }
 
@@ -88,12 +90,12 @@ pub fn many_connections(kind: Kind) -> String {
 
 fn with_growing_crowd(
     kind: Kind,
-    cost_each: impl Fn(&Contender, &mut [Client]) -> Duration,
+    cost_each: impl Fn(&Contender, &mut [Client]) -> String,
 ) -> String {
     let findings = CROWD_LENS.map(|len| {
         let server = Contender::start(kind, "--maxclients 11000");
         let mut crowd: Vec<_> = (0..len).map(|_| server.client()).collect();
-        format!("{:.1?} a delivery among {len}", cost_each(&server, &mut crowd))
+        format!("{} a delivery among {len}", cost_each(&server, &mut crowd))
     });
     findings.join(", ")
 }

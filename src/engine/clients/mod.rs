@@ -25,6 +25,11 @@ pub struct ClientKey(pub usize);
 
 /// Each takes a system call. The others wait, and are then sent more messages with theirs.
 const SUBSCRIBERS_PER_TURN: usize = 256;
+/// While a publisher is in the middle of a burst, only so many get less than a worthwhile write.
+const SUBSCRIBERS_PER_TURN_IN_BURST: usize = 16;
+const WORTHWHILE_WRITE_SIZE: usize = 16 * 1024;
+/// About a third of what one time slice can deliver.
+const BURST_MESSAGE_COUNT_MIN: usize = 8192;
 /// A subscriber with this much does not wait, lest the wait put it over its output limit.
 const WAITING_MESSAGES_SIZE_MAX: usize = 256 * 1024;
 
@@ -36,6 +41,8 @@ pub struct Clients {
     heap_size: usize,
     with_output: Vec<ClientKey>,
     with_messages: VecDeque<ClientKey>,
+    /// Queued in this turn.
+    message_count: usize,
     resumed: Vec<ClientKey>,
 }
 
@@ -99,6 +106,7 @@ impl Clients {
     /// Like [`Self::queue_output`], but it may take a few turns if there are very many subscribers.
     #[inline]
     pub(in crate::engine) fn queue_messages(&mut self, key: ClientKey) {
+        self.message_count += 1;
         if self[key].output.len() > WAITING_MESSAGES_SIZE_MAX {
             self.queue_output(key);
         } else if !std::mem::replace(&mut self[key].has_queued_messages, true) {
@@ -108,20 +116,28 @@ impl Clients {
 
     /// Moves the clients that have output to send, or are closing, to `keys`.
     pub fn take_with_output(&mut self, keys: &mut Vec<ClientKey>) {
-        for _ in 0..SUBSCRIBERS_PER_TURN {
-            let Some(key) = self.with_messages.pop_front() else { break };
-            if self
-                .get_mut(key)
-                .is_some_and(|client| std::mem::take(&mut client.has_queued_messages))
-            {
-                self.queue_output(key);
-            }
-        }
+        self.queue_some_subscribers();
         for key in self.with_output.drain(..) {
             let Some(client) = self.slab.get_mut(key.0) else { continue };
             // A client in the middle of a command is queued again when that ends.
             if std::mem::take(&mut client.has_queued_output) && !client.is_running {
                 keys.push(key);
+            }
+        }
+    }
+
+    fn queue_some_subscribers(&mut self) {
+        let is_in_burst = std::mem::take(&mut self.message_count) >= BURST_MESSAGE_COUNT_MIN
+            && !self.resumed.is_empty();
+        for count in 0..SUBSCRIBERS_PER_TURN {
+            let Some(key) = self.with_messages.pop_front() else { break };
+            let Some(client) = self.get_mut(key) else { continue };
+            let is_small = client.output.len() < WORTHWHILE_WRITE_SIZE;
+            if std::mem::take(&mut client.has_queued_messages) {
+                self.queue_output(key);
+            }
+            if is_in_burst && is_small && count >= SUBSCRIBERS_PER_TURN_IN_BURST {
+                break;
             }
         }
     }
