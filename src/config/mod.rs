@@ -84,6 +84,8 @@ struct Given {
     latest_tls_field: &'static str,
     /// The config file, as an absolute path.
     file: Option<std::path::PathBuf>,
+    /// The settings that the file was read on top of, such as those of the environment.
+    beneath_file: Option<std::sync::Arc<Config>>,
     log_threshold: LogThreshold,
     /// The process runs nothing but this server.
     owns_process: bool,

@@ -29,9 +29,14 @@ impl Config {
             self.save.clear();
         }
         if is_log_undecided {
-            self.appendonly = !self.save.is_empty();
+            self.appendonly = self.logs_by_default();
         }
         uses_files
+    }
+
+    /// A server without save rules is taken for a cache.
+    pub(super) fn logs_by_default(&self) -> bool {
+        !self.save.is_empty()
     }
 }
 

@@ -34,6 +34,7 @@ impl Config {
         let args: Vec<OsString> = args.into_iter().map(Into::into).collect();
         let mut args = args.iter().map(|arg| arg.as_bytes()).peekable();
         if let Some(file) = args.next_if(|arg| !arg.starts_with(b"--")) {
+            self.given.beneath_file = Some(self.clone().into());
             self.read_file(OsStr::from_bytes(file).as_ref(), 0)?;
             self.given.file =
                 Path::new(OsStr::from_bytes(file)).canonicalize().ok().filter(|_| file != b"-");

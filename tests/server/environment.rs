@@ -102,3 +102,21 @@ fn a_bad_variable_is_named_with_its_cause() {
         assert!(program.read("errors").contains(message), "{}", program.read("errors"));
     }
 }
+
+#[test]
+fn a_rewrite_leaves_in_the_environment_what_comes_from_there() {
+    let variables =
+        [("REQUIREPASS_FILE", "secret"), ("SAVE", ""), ("HZ", "20"), ("SLOWLOG_MAX_LEN", "5")];
+    let program = Program::start(&variables, &["a.conf", "--enable-debug-command yes"]);
+    let mut client = program.client();
+    client.expect("AUTH \"it's two words\"", "+OK");
+    client.expect("DEBUG CONTAINER-LIMIT 4000000000", "+OK");
+    client.expect("CONFIG SET slowlog-max-len 128", "+OK");
+    client.expect("CONFIG REWRITE", "+OK");
+    let text = program.read("a.conf");
+    let names: Vec<_> = text.lines().filter_map(|line| line.split(' ').next()).collect();
+    for name in ["requirepass", "user", "save", "appendonly", "hz", "maxmemory"] {
+        assert!(!names.contains(&name), "{text}");
+    }
+    assert!(text.contains("slowlog-max-len 128\n"), "{text}");
+}

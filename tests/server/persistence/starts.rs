@@ -10,6 +10,22 @@ use crate::support::{Client, Embedded, eventually, free_port};
 const NO_FINAL_SAVE: &str = "--shutdown-on-sigterm nosave";
 
 #[test]
+fn a_rewritten_config_keeps_the_log_as_it_was_when_the_save_rules_change() {
+    for (line, rules, is_on) in [("", "''", "1"), ("save ''", "'60 1'", "0")] {
+        let mut site = Site::new();
+        site.write("a.conf", format!("{line}\ndir '{}'\nbind 127.0.0.1", site.path("").display()));
+        let path = site.path("a.conf");
+        let config = || Config::from_args([path.to_str().unwrap(), "--port auto"]).unwrap();
+        site.server = Some(Server::start(config()).unwrap());
+        site.client().expect(&format!("CONFIG SET save {rules}"), "+OK");
+        site.client().expect("CONFIG REWRITE", "+OK");
+        site.stop();
+        site.server = Some(Server::start(config()).unwrap());
+        assert_eq!(site.client().info("aof_enabled"), is_on, "{line}");
+    }
+}
+
+#[test]
 fn the_log_is_on_unless_a_setting_says_otherwise() {
     for (flags, is_on) in [
         ("", "1"),
