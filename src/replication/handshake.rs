@@ -123,7 +123,8 @@ pub fn introduction(config: &Config) -> Vec<Vec<Vec<u8>>> {
                 .collect(),
         );
     }
-    let own_port = if config.tls_replication { config.tls_port } else { config.port };
+    let is_reached_by_tls = config.tls_replication && config.tls_port.number() != 0;
+    let own_port = if is_reached_by_tls { config.tls_port } else { config.port };
     let port = match config.replica_announce_port {
         0 => own_port.number(),
         announced => announced,

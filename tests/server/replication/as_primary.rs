@@ -170,4 +170,8 @@ fn a_link_may_use_tls_and_then_checks_the_certificate() {
     replica.expect_copy_of(&mut primary);
     primary.call("INCR n");
     primary.expect("WAIT 1 0", ":1");
+
+    replica.expect("CONFIG SET tls-port 0", "+OK");
+    replica.expect("CLIENT KILL TYPE master", ":1");
+    primary.await_info(&format!("port={},state=online", replica.info("tcp_port")));
 }
