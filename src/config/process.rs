@@ -36,6 +36,7 @@ pub struct ProcessSettings {
     pub log_threshold: LogThreshold,
     pub notifies_systemd: bool,
     pub client_count_max: usize,
+    pub thread_count: usize,
 }
 
 /// Follows `loglevel` as CONFIG SET changes it.
@@ -72,6 +73,7 @@ impl Config {
             log_threshold: self.given.log_threshold.clone(),
             notifies_systemd: self.supervised != Supervisor::None,
             client_count_max: self.maxclients,
+            thread_count: self.io_threads,
         }
     }
 

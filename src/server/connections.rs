@@ -297,6 +297,11 @@ impl Connections {
         } else if let Transport::Remote(socket) = &mut connection.transport {
             if room > 0 && client.closing.is_none() {
                 socket.ask_for_input(&mut self.threads, inbox, room, is_runnable);
+                // If it hangs up during a long turn, that must be seen before a later push is
+                // handed to it.
+                if !is_runnable {
+                    self.threads.dispatch();
+                }
             } else if is_runnable {
                 // Its next turn finds it throttled.
                 engine.clients.resume(key);

@@ -24,6 +24,7 @@ pub struct EventLoop {
     persistence: Rc<RefCell<Persistence>>,
     replication: Rc<Replication>,
     tokens: Vec<Token>,
+    has_callers: bool,
     poller: Poller,
 }
 
@@ -38,6 +39,7 @@ impl EventLoop {
             persistence: Persistence::install(engine, poller.waker(Token::Notice)),
             replication: Replication::install(engine, &poller),
             tokens: Vec::new(),
+            has_callers: false,
             poller,
         })
     }
@@ -75,6 +77,7 @@ impl EventLoop {
             }
             engine.run_timers(self);
             self.send_replies(engine);
+            self.accept(engine);
             self.stop_if_asked(engine);
             if !engine.is_stopping {
                 self.persistence.borrow_mut().tend(engine);
@@ -95,6 +98,15 @@ impl EventLoop {
         self.replication.send(engine);
         engine.effects.discard_committed();
         self.connections.send_replies(engine);
+    }
+
+    /// It comes late in the turn, so that those who have hung up no longer count as clients.
+    fn accept(&mut self, engine: &mut Engine) {
+        if std::mem::take(&mut self.has_callers)
+            || self.listeners.time_to_retry() == Some(Duration::ZERO)
+        {
+            self.listeners.accept(engine, &self.poller, &mut self.connections);
+        }
     }
 
     fn stop_if_asked(&mut self, engine: &mut Engine) {
@@ -118,18 +130,14 @@ impl EventLoop {
 
         engine.clients.take_resumed().for_each(|key| self.connections.mark_ready(key));
         self.connections.take_news(engine);
-        let mut may_accept = self.listeners.time_to_retry() == Some(Duration::ZERO);
         for token in self.tokens.drain(..) {
             match token {
                 Token::Connection(index) => self.connections.mark_ready(ClientKey(index)),
-                Token::Listener => may_accept = true,
+                Token::Listener => self.has_callers = true,
                 Token::Notice => {
                     self.stop_request = self.stop_request.max(self.stopper.take_request())
                 }
             }
-        }
-        if may_accept {
-            self.listeners.accept(engine, &self.poller, &mut self.connections);
         }
         // A busy script comes back here from inside `serve`, and goes on with the same queues.
         while self.connections.receive_batch(engine, BATCH_LEN) {
@@ -145,6 +153,7 @@ impl Host for EventLoop {
     fn serve_while_busy(&mut self, engine: &mut Engine) {
         self.serve_requests(engine, Some(Duration::ZERO));
         self.send_replies(engine);
+        self.accept(engine);
         self.stop_if_asked(engine);
     }
 

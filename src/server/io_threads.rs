@@ -49,7 +49,7 @@ impl IoThreads {
         self.threads[index].0.order(order);
     }
 
-    /// Ends the turn: each thread gets its orders in one batch.
+    /// Each thread gets its orders in one batch.
     pub fn dispatch(&mut self) {
         self.threads.iter_mut().for_each(|(thread, _)| thread.dispatch());
     }

@@ -122,6 +122,13 @@ fn connections_past_maxclients_are_refused() {
 }
 
 #[test]
+fn a_client_that_has_hung_up_leaves_its_place_to_the_next() {
+    // With I/O threads, as in Redis, the news of a hang-up may come after the next connection.
+    let server = Embedded::start("--maxclients 1 --io-threads 1");
+    (0..300).for_each(|_| server.client().expect("PING", "+PONG"));
+}
+
+#[test]
 fn a_client_that_never_reads_is_cut_off_at_its_output_limit() {
     let server = Embedded::start("--client-output-buffer-limit normal 20mb 0 0");
     let (mut hoarder, mut observer) = (server.client(), server.client());

@@ -163,3 +163,22 @@ fn clients_that_come_and_go_get_their_own_replies_in_order() {
     let mut observer = server.client();
     eventually("all have left", || observer.info("connected_clients") == "1");
 }
+
+#[test]
+fn a_waiter_that_hangs_up_during_a_long_turn_is_given_nothing() {
+    let server = Embedded::start("--io-threads 2");
+    let mut clients = [(); 4].map(|()| server.client());
+    clients.iter_mut().for_each(|client| client.expect("PING", "+PONG"));
+    let [mut first, mut waiter, mut slow, mut pusher] = clients;
+    // Real time must pass for the threads. The first pause gathers the next two into one turn.
+    let pause = |millis| thread::sleep(Duration::from_millis(millis));
+    first.send("DEBUG SLEEP 0.2");
+    pause(50);
+    waiter.send("BLPOP jobs 0");
+    slow.send("DEBUG SLEEP 0.6");
+    pause(300);
+    drop(waiter);
+    pause(200);
+    pusher.expect("RPUSH jobs a", ":1");
+    pusher.expect("LLEN jobs", ":1");
+}

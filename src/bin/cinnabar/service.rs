@@ -13,10 +13,12 @@ pub fn daemonize() -> io::Result<()> {
 
 /// Raises the limit on open files as far as `maxclients` may come to need.
 pub fn allow_connections(settings: &ProcessSettings) {
-    const OTHER_FILES: u64 = 32;
+    const FILES_PER_THREAD: usize = 4;
+    const OTHER_FILES: usize = 28;
+    let needed = settings.client_count_max + settings.thread_count * FILES_PER_THREAD + OTHER_FILES;
     let Ok((soft, hard)) = getrlimit(Resource::RLIMIT_NOFILE) else { return };
     let limit = if setrlimit(Resource::RLIMIT_NOFILE, hard, hard).is_ok() { hard } else { soft };
-    if limit < settings.client_count_max as u64 + OTHER_FILES {
+    if limit < needed as u64 {
         tracing::warn!(
             "The limit of {limit} open files allows fewer connections than maxclients; raise it with ulimit -n"
         );
