@@ -178,13 +178,9 @@ impl Rig {
         std::mem::take(&mut self.effects)
     }
 
-    /// The reply to DEBUG DIGEST, whatever has become of the users and the connections.
-    pub fn digest(&mut self) -> Vec<u8> {
-        let Self { engine, host, .. } = self;
-        let (client, mut reply) = (engine.clients.add(Peer::Internal, 0), Reply::default());
-        persistence::run(engine, host, client, &[b"DEBUG", b"DIGEST"], &mut reply).unwrap();
-        engine.remove_client(client);
-        reply.make_contiguous().into()
+    /// What a start compares a dump and a log by.
+    pub fn digest(&self) -> [u8; 20] {
+        self.engine.keyspace.digest(crate::keyspace::Detail::Full)
     }
 
     /// As in Redis, a score of zero loses its sign when its sorted set is loaded as a small one.

@@ -37,7 +37,7 @@ fn run(script: &[u8]) {
     if !contains(script, "set_repl") && !contains(script, "CONFIG") {
         let settings = [settings_for(script), &[("appendonly", "yes")]].concat();
         let replayed = Server::start(&[("appendonly.aof", &log)], &settings);
-        let mut replayed = replayed.expect("its own log should load");
+        let replayed = replayed.expect("its own log should load");
         assert!(replayed.rig.digest() == digest, "the log holds other data");
     }
 }

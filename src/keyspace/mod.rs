@@ -5,6 +5,7 @@
 
 mod access;
 mod database;
+mod digest;
 mod entry;
 mod eviction;
 mod expiry;
@@ -22,6 +23,7 @@ mod writer;
 
 pub use access::AccessPolicy;
 pub use database::Database;
+pub use digest::Detail;
 pub use entry::{Entry, StringRef};
 pub use expiry::ExpiryMode;
 pub use journal::{Change, Event, Journal};

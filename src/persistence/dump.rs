@@ -115,7 +115,7 @@ impl Persistence {
             self.dump.attempts.end(engine, JOB, &locked);
         }
         locked?;
-        let log_paths = engine.config.appendonly.then(|| self.paths.clone());
+        let log_paths = self.is_all_logged(engine).then(|| self.paths.clone());
         let commit = move |draft: Draft| match log_paths {
             Some(paths) => provenance::commit_dump(&paths, draft),
             None => draft.commit(),
@@ -131,10 +131,25 @@ impl Persistence {
         if outcome.is_ok() {
             self.dump.saved_ms = engine.clock.now_ms();
             self.dump.saved_change_count = *change_count;
+            self.may_lack_dump_note = true;
         }
         self.dump.writer = None;
         self.dump.attempts.end(engine, JOB, &outcome);
         Some(outcome)
+    }
+
+    /// Once a log that was being switched on is whole, it knows all that any dump does.
+    pub(super) fn note_dump_if_due(&mut self, engine: &Engine) {
+        if self.is_all_logged(engine)
+            && std::mem::take(&mut self.may_lack_dump_note)
+            && let Err(error) = provenance::note_dump(&self.paths)
+        {
+            tracing::warn!("The next start will compare the dump with the log: {error}");
+        }
+    }
+
+    fn is_all_logged(&self, engine: &Engine) -> bool {
+        engine.config.appendonly && self.is_log_whole
     }
 
     pub(super) fn cancel_dump(&mut self, engine: &mut Engine) {

@@ -29,8 +29,6 @@ pub use files::Draft;
 use files::{Lock, Paths};
 use log::Log;
 pub use reload::{Reload, reload_dump, reload_log};
-#[cfg(feature = "fuzzing")]
-pub use replay::run;
 use snapshot::Snapshot;
 pub use snapshot::{Contents, Ending, Sink};
 pub use startup::restore;
@@ -55,6 +53,8 @@ pub struct Persistence {
     log: Option<Log>,
     /// Whether the manifest lists `log`. If it does not, and `appendonly` is on, a rewrite is due.
     is_log_whole: bool,
+    /// The dump or the log has been replaced since the log last took note of the dump.
+    may_lack_dump_note: bool,
     /// Why the last log was given up. Writes are refused until there is a whole one again.
     log_loss: Option<String>,
     /// Numbers the copies of snapshots from a primary.
@@ -79,6 +79,7 @@ impl Persistence {
             waker,
             log: None,
             is_log_whole: false,
+            may_lack_dump_note: true,
             log_loss: None,
             received_count: 0,
             dump: dump::Dump::new(engine),
@@ -136,6 +137,7 @@ impl Persistence {
         }
         self.collect_dump(engine, false);
         self.tend_rewrite(engine, false);
+        self.note_dump_if_due(engine);
         if self.snapshot.is_none() {
             let mut sinks = std::mem::take(&mut self.waiting_sinks);
             sinks.extend(self.start_dump_if_due(engine));
@@ -218,7 +220,7 @@ impl Persistence {
 
     fn drop_log(&mut self, engine: &mut Engine) {
         self.cancel_rewrite(engine);
-        (self.log, self.is_log_whole) = (None, false);
+        (self.log, self.is_log_whole, self.may_lack_dump_note) = (None, false, true);
         engine.effects.set_wanted(Targets::LOG, false);
     }
 

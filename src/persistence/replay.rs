@@ -127,7 +127,7 @@ fn replay_file(
 }
 
 /// Runs a command on the server's own behalf. It cannot block, and needs no permission.
-pub fn run(
+fn run(
     engine: &mut Engine,
     host: &mut dyn Host,
     client: ClientKey,

@@ -150,7 +150,11 @@ impl Persistence {
 
     /// Brings the log's files up to date and to rest, while all clients wait.
     pub(super) fn settle_log(&mut self, engine: &mut Engine) {
-        if engine.config.appendonly && !self.is_log_whole {
+        // The first may be a rewrite that began while the log was off, and gives only a base.
+        for _ in 0..2 {
+            if !engine.config.appendonly || self.is_log_whole {
+                break;
+            }
             self.complete_snapshot(engine);
             if self.start_rewrite(engine).is_ok() {
                 self.tend_rewrite(engine, true);

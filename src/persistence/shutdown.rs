@@ -54,6 +54,7 @@ impl Persistence {
         self.cancel_rewrite(engine);
         self.write_log(engine);
         self.log.iter_mut().for_each(Log::sync_now);
+        self.note_dump_if_due(engine);
         (self.is_closed, engine.is_stopping) = (true, true);
     }
 }

@@ -1,17 +1,16 @@
 //! Decides at start-up which files hold the data, loads them, and opens the log.
 //!
-//! | Log setting | On disk                                   | Outcome                          |
-//! |-------------|-------------------------------------------|----------------------------------|
-//! | on          | no log                                    | the dump, if any, starts the log |
-//! | on          | a log, and a newer dump from elsewhere    | stop, unless their data is equal |
-//! | on          | a log otherwise                           | the log                          |
-//! | off         | a log, and no newer dump from elsewhere   | stop, unless their data is equal |
-//! | off         | otherwise                                 | the dump, if any                 |
+//! | Log setting | On disk                              | Outcome                          |
+//! |-------------|--------------------------------------|----------------------------------|
+//! | on          | no log                               | the dump, if any, starts the log |
+//! | on          | a log, and a dump from elsewhere     | stop, unless their data is equal |
+//! | on          | a log otherwise                      | the log                          |
+//! | off         | a log, and no dump from elsewhere    | stop, unless their data is equal |
+//! | off         | otherwise                            | the dump, if any                 |
 
 use std::{
-    fs::{self, File, Metadata},
+    fs::{self, File},
     io,
-    os::unix::fs::MetadataExt,
     path::PathBuf,
     rc::Rc,
 };
@@ -27,9 +26,8 @@ use super::{
     task::Task,
 };
 use crate::{
-    engine::{Engine, Host, Peer, Stats},
-    keyspace::ExpiryMode,
-    resp::Reply,
+    engine::{Engine, Host, Stats},
+    keyspace::{Detail, ExpiryMode},
 };
 
 /// A log that lies on disk.
@@ -67,13 +65,12 @@ impl FoundLog {
         let Some(dump) = if_present(fs::metadata(&paths.dump)).at(&paths.dump)? else {
             return Ok(false);
         };
-        let time: fn(&Metadata) -> (i64, i64) = match provenance::is_dump_known(paths)? {
-            Some(true) => return Ok(false),
-            // A backup may keep its old date, but not the time at which it was put here.
-            Some(false) => |file| (file.ctime(), file.ctime_nsec()),
-            None => |file| (file.mtime(), file.mtime_nsec()),
-        };
-        let is_older = |path: &PathBuf| Ok(time(&fs::metadata(path).at(path)?) <= time(&dump));
+        // Copying a directory scrambles its files' times, so they count only where no note does.
+        if let Some(is_known) = provenance::is_dump_known(paths)? {
+            return Ok(!is_known);
+        }
+        let is_older =
+            |path: &PathBuf| Ok(fs::metadata(path).at(path)?.modified()? <= dump.modified()?);
         self.files
             .iter()
             .map(is_older)
@@ -116,20 +113,22 @@ fn restore_from_log(
     let (dump, log) = (paths.dump.display(), found.place(paths));
     let conflict = || {
         io::Error::other(format!(
-            "{dump} is newer than the append log and holds other data. To start from the dump, move {log} \
+            "{dump} may be newer than the append log and holds other data. To start from the dump, move {log} \
              away; to start from the log, move {dump} away"
         ))
     };
     let mut dump_digest = None;
     if found.is_superseded_by_dump(paths)? {
-        tracing::info!("{dump} is newer than the append log; comparing their data");
+        tracing::info!("{dump} may be newer than the append log; comparing their data");
         load_dump(engine, host, paths)
             .map_err(|error| io::Error::new(error.kind(), format!("{} ({error})", conflict())))?;
-        dump_digest = Some(digest(engine, host));
+        dump_digest = Some(digest(engine, paths)?);
         load::clear(engine);
     }
     let tail = replay::replay(engine, host, &found.files)?;
-    if dump_digest.is_some_and(|dump_digest| dump_digest != digest(engine, host)) {
+    if let Some(dump_digest) = dump_digest
+        && dump_digest != digest(engine, paths)?
+    {
         return Err(conflict());
     }
     tail.iter().try_for_each(replay::Tail::cut_off)?;
@@ -160,10 +159,10 @@ fn restore_from_dump(
     tracing::info!("The append log is off, but {log} is there; comparing it with the dump");
     replay::replay(engine, host, &found.files)
         .map_err(|error| io::Error::new(error.kind(), format!("{conflict} ({error})")))?;
-    let log_digest = digest(engine, host);
+    let log_digest = digest(engine, paths)?;
     load::clear(engine);
     load_dump(engine, host, paths)?;
-    if log_digest == digest(engine, host) { Ok(()) } else { Err(io::Error::other(conflict)) }
+    if log_digest == digest(engine, paths)? { Ok(()) } else { Err(io::Error::other(conflict)) }
 }
 
 /// A copy of the dump is the log's first base, so the first write is as safe as any other.
@@ -191,21 +190,25 @@ fn load_dump(engine: &mut Engine, host: &mut dyn Host, paths: &Paths) -> io::Res
     loader.load_dump(&paths.dump)
 }
 
+#[derive(PartialEq)]
+struct Digest {
+    keys: [u8; 20],
+    libraries: Vec<Rc<[u8]>>,
+}
+
 /// Equal for equal data. What has expired is removed first, which the journal keeps for the log.
-fn digest(engine: &mut Engine, host: &mut dyn Host) -> (Vec<u8>, Vec<Rc<[u8]>>) {
+fn digest(engine: &mut Engine, paths: &Paths) -> io::Result<Digest> {
     let mode = std::mem::replace(&mut engine.keyspace.state.expiry_mode, ExpiryMode::Remove);
     while engine.keyspace.next_timer_ms() < engine.keyspace.state.now_ms {
         engine.keyspace.expire_some();
     }
     engine.keyspace.state.expiry_mode = mode;
-    let journal = std::mem::take(&mut engine.keyspace.state.journal);
-    let (client, mut reply) = (engine.clients.add(Peer::Internal, 0), Reply::default());
-    replay::run(engine, host, client, &[b"DEBUG", b"DIGEST"], &mut reply).expect("it cannot fail");
-    engine.remove_client(client);
-    engine.keyspace.state.journal = journal;
+    // In the logs of old versions of Redis, deadlines may be off by a millisecond.
+    let is_own_log = provenance::is_dump_known(paths)?.is_some();
+    let detail = if is_own_log { Detail::Full } else { Detail::AsInRedis };
     let mut libraries = engine.scripts.library_sources();
     libraries.sort();
-    (reply.make_contiguous().into(), libraries)
+    Ok(Digest { keys: engine.keyspace.digest(detail), libraries })
 }
 
 impl Persistence {

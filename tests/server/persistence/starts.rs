@@ -74,7 +74,10 @@ fn a_restored_backup_stops_the_start_until_one_side_is_moved_away() {
     site.write("dump.rdb", &backup);
     let log = site.read(INCREMENT);
     for _ in 0..2 {
-        site.expect_refusal("", &["dump.rdb is newer than the append log", "appendonlydir away"]);
+        site.expect_refusal(
+            "",
+            &["dump.rdb may be newer than the append log", "appendonlydir away"],
+        );
     }
     assert_eq!(site.read(INCREMENT), log);
     fs::remove_file(site.path("dump.rdb")).unwrap();
@@ -106,7 +109,77 @@ fn the_log_cannot_be_left_off_while_it_alone_has_some_data() {
     site.start("");
     site.start("--appendonly no").expect("INCR a", ":2");
     site.start("--appendonly no").expect("GET a", "\"2\"");
-    site.expect_refusal("", &["dump.rdb is newer"]);
+    site.expect_refusal("", &["dump.rdb may be newer"]);
+}
+
+/// The log holds `old`, and is off; the memory holds `new` as well.
+fn with_stale_log(flags: &str) -> (Site, Client) {
+    let mut site = Site::new();
+    let mut client = site.start(flags);
+    client.call_each(&["SET old 1", "CONFIG SET appendonly no"]);
+    client.expect("SET new 1", "+OK");
+    (site, client)
+}
+
+#[test]
+fn a_stale_log_never_wins_however_new_it_looks() {
+    let (mut site, _) = with_stale_log("");
+    site.stop();
+    site.write(INCREMENT, site.read(INCREMENT));
+    site.expect_refusal("", &["dump.rdb may be newer"]);
+    site.start("--appendonly no").expect("DBSIZE", ":2");
+}
+
+#[test]
+fn a_dump_saved_while_the_log_is_switched_on_counts_until_the_log_is_whole() {
+    let (mut site, mut client) = with_stale_log(NO_FINAL_SAVE);
+    let mut crashed = Site::new();
+    let copy = |part| crate::support::copy_tree(&site.path(part), &crashed.path(part));
+    // The first rewrite cannot begin while a directory has its increment's name.
+    let obstacle = site.path("appendonlydir/appendonly.aof.2.incr.aof");
+    fs::create_dir(&obstacle).unwrap();
+    client.call_each(&["CONFIG SET appendonly yes", "SAVE"]);
+    ["dump.rdb", "appendonlydir"].into_iter().for_each(copy);
+    crashed.expect_refusal("", &["dump.rdb may be newer"]);
+
+    fs::remove_dir(obstacle).unwrap();
+    client.expect("SET later 1", "+OK");
+    site.start("").expect("DBSIZE", ":3");
+}
+
+#[test]
+fn a_stop_makes_a_log_whole_that_was_switched_on_during_a_rewrite() {
+    let mut site = Site::new();
+    let mut client = site.start("--appendonly no");
+    let address = site.server.as_ref().unwrap().address().unwrap();
+    client.write(b"SET a 1\nBGREWRITEAOF\nCONFIG SET appendonly yes\nSET b 1\nSHUTDOWN\n");
+    eventually("it stops", || Client::try_connect(address).is_err());
+    site.start("").expect("DBSIZE", ":2");
+}
+
+#[test]
+fn a_dump_and_a_log_are_compared_in_all_that_they_hold() {
+    for line in [
+        "BF.ADD filter b",
+        "EXPIRE string 9999",
+        "HEXPIRE hash 9999 FIELDS 1 a",
+        "XSETID stream 5",
+        "XGROUP CREATE stream other 0",
+        "XREADGROUP GROUP group c STREAMS stream >",
+    ] {
+        let mut site = Site::new();
+        site.start(NO_FINAL_SAVE).call_each(&[
+            "BF.ADD filter a",
+            "SET string a EX 999",
+            "HSETEX hash EX 999 FIELDS 1 a b",
+            "XADD stream 1 a b",
+            "XGROUP CREATE stream group 0",
+            "SAVE",
+        ]);
+        site.start(&format!("--appendonly no {NO_FINAL_SAVE}"));
+        site.start(NO_FINAL_SAVE).call(line);
+        site.expect_refusal("--appendonly no", &["the append log is off"]);
+    }
 }
 
 #[test]
