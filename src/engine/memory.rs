@@ -128,7 +128,7 @@ impl Engine {
         (self.memory.is_full, self.memory.is_evicting) = (false, config.maxmemory != 0);
     }
 
-    /// With memory full, refuses a command that may need more, and any that would be queued.
+    /// With memory full, refuses a command that may need more.
     #[inline]
     pub(super) fn admit_to_memory(
         &mut self,
@@ -137,10 +137,9 @@ impl Engine {
         words: &[&[u8]],
     ) -> Result {
         self.make_room(self.clients[key].db);
-        let needs_memory = || match &self.clients[key].transaction {
+        let needs_memory = || match self.clients[key].transaction_run_by(&command) {
+            Some(queued) => queued.has_any(&[DenyOom]),
             None => self.request_flags(&command, words) & Flag::bits(&[DenyOom]) != 0,
-            Some(queued) if command.name == "exec" => queued.has_any(&[DenyOom]),
-            Some(_) => !["discard", "quit", "reset"].contains(&command.name),
         };
         if self.memory.is_full && needs_memory() { Err(OUT_OF_MEMORY) } else { Ok(()) }
     }

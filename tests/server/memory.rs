@@ -30,8 +30,10 @@ fn a_full_server_refuses_what_needs_memory_and_nothing_else() {
     client.expect("APPEND key:1 x", OOM);
     client.expect("STRLEN key:1", ":1000");
     client.expect("MULTI", "+OK");
-    client.expect("GET key:1", OOM);
+    client.expect("SET a 1", OOM);
     client.expect("DISCARD", "+OK");
+    client.call_each(&["MULTI", "STRLEN key:1", "DEL key:1"]);
+    client.expect("EXEC", "*[:1000 :1]");
     client.expect("FLUSHALL", "+OK");
     client.expect("SET a 1", "+OK");
 }
