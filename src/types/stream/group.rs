@@ -293,6 +293,14 @@ impl Groups {
         self.by_name.values().any(|group| group.last_id < id || group.by_id.get(id).is_some())
     }
 
+    /// No group needs an entry below this id.
+    pub fn first_needed(&self) -> Id {
+        let first_of = |group: &Group| {
+            group.pending(Id::MIN).next().map_or(group.last_id, |(id, _)| id.min(group.last_id))
+        };
+        self.by_name.values().map(|group| first_of(group)).min().unwrap_or(Id::MAX)
+    }
+
     /// Acknowledges an entry in every group. Returns whether it was pending in any.
     pub fn acknowledge(&mut self, id: Id) -> bool {
         let count: usize =

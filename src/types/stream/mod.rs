@@ -47,9 +47,11 @@ impl Stream {
     }
 
     pub fn trim(&mut self, trim: Trim, references: References) -> Trimmed {
+        let mut first_needed = None;
         let release = |id| {
             if references == References::Respect {
-                return !self.groups.need(id);
+                return id < *first_needed.get_or_insert_with(|| self.groups.first_needed())
+                    || !self.groups.need(id);
             }
             self.groups.acknowledge(id);
             true
