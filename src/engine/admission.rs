@@ -59,6 +59,28 @@ impl Engine {
         }
     }
 
+    /// For a request that has waited for a key: rights, memory and role may have changed meanwhile.
+    pub(super) fn admit_again(
+        &mut self,
+        key: ClientKey,
+        command: Listed,
+        words: &[&[u8]],
+    ) -> Result {
+        self.authorize(key, Origin::Client, command, words)?;
+        if self.config.maxmemory != 0 && !self.is_replica() {
+            self.admit_to_memory(key, command, words)?;
+        }
+        self.check_disk_and_role(key, command, words)
+    }
+
+    fn check_disk_and_role(&mut self, key: ClientKey, command: Listed, words: &[&[u8]]) -> Result {
+        self.check_disk(key, command)?;
+        if self.is_replica() || self.needs_replicas() {
+            self.check_role(key, command, words)?;
+        }
+        Ok(())
+    }
+
     /// The checks that depend on what the server and the client are in the middle of.
     fn admit_to_state(
         &mut self,
@@ -66,10 +88,7 @@ impl Engine {
         command: Listed,
         words: &[&[u8]],
     ) -> Result<Verdict> {
-        self.check_disk(key, command)?;
-        if self.is_replica() || self.needs_replicas() {
-            self.check_role(key, command, words)?;
-        }
+        self.check_disk_and_role(key, command, words)?;
         let client = &self.clients[key];
         if client.is_subscribed() || client.is_monitor || client.partner.is_some() {
             refuse_if_listening(client, command)?;

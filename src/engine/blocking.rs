@@ -137,10 +137,11 @@ impl Engine {
     /// Ends a client's wait with a reply. Returns whether it was waiting.
     pub fn unblock(&mut self, key: ClientKey, how: Unblock) -> bool {
         let tally = self.tally_of_waiter(key);
+        let is_silent = self.clients[key].reply_mode != ReplyMode::On;
         let Some(command) = self.stop_waiting(key) else { return false };
         self.stats.count_call(command.id, 0, self.config.latency_tracking);
         self.clients[key].command_count += 1;
-        let is_silent = self.clients[key].reply_mode == ReplyMode::Off;
+        self.use_up_caching_choice(key, Some(command));
         let reply = self.clients.output(key);
         let start = reply.mark();
         match how {
@@ -174,9 +175,13 @@ impl Engine {
             && retry_ms <= now_ms
         {
             self.blocking.retries.pop_first();
-            if let Some(blocked) = &self.clients[key].blocked {
-                blocked.keys.words().iter().for_each(|key| self.blocking.signal(blocked.db, key));
-            }
+            self.signal_keys_of(key);
+        }
+    }
+
+    pub(super) fn signal_keys_of(&mut self, client: ClientKey) {
+        if let Some(blocked) = &self.clients[client].blocked {
+            blocked.keys.words().iter().for_each(|key| self.blocking.signal(blocked.db, key));
         }
     }
 
@@ -214,24 +219,26 @@ impl Engine {
 
     fn retry(&mut self, host: &mut dyn Host, key: ClientKey) {
         // A client whose own command has just blocked has nothing new to see.
-        if self.clients[key].is_running {
+        if self.clients[key].is_running || self.clients[key].is_postponed {
             return;
         }
         let Some(blocked) = &mut self.clients[key].blocked else { return };
         blocked.was_retried = true;
         let (command, request) = (blocked.command, blocked.request.clone());
+        let words = request.words();
+        if self.pause.is_on() && self.postpone_if_paused(key, command, &words) {
+            return;
+        }
         let is_served = self.with_own_output(key, |engine, reply| {
             let start = reply.mark();
-            let words = request.words();
-            // The user may have lost the right while the client waited.
-            let is_served = match engine.authorize(key, Origin::Client, command, &words) {
+            let is_served = match engine.admit_again(key, command, &words) {
                 Ok(()) => engine.execute(host, key, command, &words, reply),
                 Err(refusal) => {
                     engine.reject(key, Some(command), refusal, reply);
                     true
                 }
             };
-            if engine.clients[key].reply_mode == ReplyMode::Off {
+            if engine.clients[key].reply_mode != ReplyMode::On {
                 reply.roll_back(start);
             }
             is_served
@@ -277,6 +284,11 @@ impl Engine {
     pub(super) fn stop_waiting(&mut self, client: ClientKey) -> Option<Listed> {
         let blocked = self.clients[client].blocked.take()?;
         self.forget_quorum(client);
+        let waiter = &mut self.clients[client];
+        waiter.is_postponed = false;
+        if waiter.reply_mode == ReplyMode::SkipThis {
+            waiter.reply_mode = ReplyMode::On;
+        }
         for key in blocked.keys.words() {
             self.blocking.queues.update(blocked.db, key, |queue| {
                 if queue.waiters.remove(&blocked.arrival).is_some() && blocked.wakes_on_loss {

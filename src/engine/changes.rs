@@ -3,6 +3,9 @@
 use super::{Engine, Targets};
 use crate::keyspace::{Change, Event};
 
+/// These give a waiter nothing. A stream stays while all its readers wait, and each would look again.
+const FRUITLESS_EVENTS: [&str; 4] = ["xdel", "xtrim", "expire", "persist"];
+
 impl Engine {
     #[inline]
     pub fn apply_changes(&mut self) {
@@ -29,7 +32,9 @@ impl Engine {
             }
             if change.event.modifies() {
                 self.touch_watched_key(&change);
-                self.blocking.signal(change.db, change.key);
+                if self.blocking.has_waiters() && !FRUITLESS_EVENTS.contains(&change.event.name) {
+                    self.blocking.signal(change.db, change.key);
+                }
                 if is_tracked {
                     self.invalidate(&change);
                 }

@@ -39,7 +39,7 @@ impl Engine {
             reply.roll_back(start);
             client.reply_mode = match client.reply_mode {
                 ReplyMode::SkipNext => ReplyMode::SkipThis,
-                ReplyMode::SkipThis => ReplyMode::On,
+                ReplyMode::SkipThis if client.blocked.is_none() => ReplyMode::On,
                 lasting => lasting,
             };
         }

@@ -62,6 +62,7 @@ impl Engine {
         if let Some(client) = self.clients.get_mut(key) {
             client.is_postponed = false;
             self.clients.resume(key);
+            self.signal_keys_of(key);
         }
     }
 

@@ -185,3 +185,59 @@ fn commands_behind_a_blocked_one_wait_their_turn() {
     waiter.read();
     assert!((3..=1002).all(|count| waiter.read().integer() == count));
 }
+
+#[test]
+fn a_waiter_that_would_write_sits_out_a_pause() {
+    let mut scene = Scene::new();
+    scene.transaction(&["XADD s 1 a b", "XGROUP CREATE s g 0", "XREADGROUP GROUP g c STREAMS s >"]);
+    let [mut claimer, mut popper] =
+        ["XREADGROUP GROUP g d BLOCK 0 CLAIM 500 STREAMS s >", "BLPOP q 0"]
+            .map(|line| scene.waiter(line));
+    scene.transaction(&["RPUSH q a", "CLIENT PAUSE 2000 WRITE"]);
+    scene.other.expect("DEBUG CLOCK ADVANCE 1000", "+OK");
+    scene.other.expect("LLEN q", ":1");
+    scene.other.expect("XPENDING s g - + 9 d", "*[]");
+    scene.other.expect("DEBUG CLOCK ADVANCE 1001", "+OK");
+    assert_eq!(words(&mut popper), "q a");
+    assert!(words(&mut claimer).starts_with("s 1 0 a b"));
+}
+
+#[test]
+fn a_waiter_is_refused_what_a_new_request_would_be() {
+    for (setting, code) in [("maxmemory 1", "OOM"), ("min-replicas-to-write 1", "NOREPLICAS")] {
+        let mut scene = Scene::new();
+        let mut waiter = scene.waiter("BLMOVE q r LEFT LEFT 0");
+        scene.transaction(&["RPUSH q a", &format!("CONFIG SET {setting}")]);
+        assert!(waiter.read().text().starts_with(code));
+        scene.other.expect("LLEN q", ":1");
+    }
+}
+
+#[test]
+fn what_holds_for_one_request_ends_with_its_wait() {
+    for ending in ["RPUSH q a", "DEBUG CLOCK ADVANCE 2000"] {
+        let mut scene = Scene::new();
+        let mut skipper = scene.waiter("CLIENT REPLY SKIP\nBLPOP q 1");
+        scene.other.call(ending);
+        skipper.expect("PING", "+PONG");
+
+        let mut cacher = scene.server.client();
+        cacher.call_each(&["HELLO 3", "CLIENT TRACKING ON OPTOUT", "CLIENT CACHING NO"]);
+        scene.block(&mut cacher, "BLPOP q 1");
+        scene.other.call(ending);
+        cacher.read();
+        cacher.call("GET k");
+        scene.other.call("SET k 1");
+        assert_eq!(cacher.call("PING").items()[0].text(), "invalidate");
+    }
+}
+
+#[test]
+fn removing_entries_runs_no_waiting_reader_again() {
+    let mut scene = Scene::new();
+    scene.transaction(&["XADD s 1 a b", "XADD s 2 a b"]);
+    let _reader = scene.waiter("XREAD BLOCK 0 STREAMS s $");
+    let lookups = scene.other.info("keyspace_hits");
+    scene.other.call_each(&["XDEL s 1", "XTRIM s MAXLEN 0", "EXPIRE s 100", "PERSIST s"]);
+    assert_eq!(scene.other.info("keyspace_hits"), lookups);
+}
