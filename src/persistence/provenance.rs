@@ -10,10 +10,41 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::files::{self, At, Draft, Paths, if_present};
+use super::{
+    files::{self, At, Draft, Paths, if_present},
+    snapshot::OWN_VERSION_FACT,
+};
 
-/// `None` if the log keeps no note, as Redis's does not.
-pub fn is_dump_known(paths: &Paths) -> io::Result<Option<bool>> {
+/// Enough for the facts that open a dump: who wrote it, and when.
+const HEAD_SIZE: u64 = 256;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Provenance {
+    /// The log knows all that the dump does.
+    Noted,
+    /// Cinnabar saved it, but not beside this log while that was on.
+    Unnoted,
+    /// It is a backup of Redis's, or Redis has run here since.
+    Foreign,
+    /// The log keeps no note, as Redis's does not.
+    Unknown,
+}
+
+pub fn of_dump(paths: &Paths) -> io::Result<Provenance> {
+    let is_own = || -> io::Result<bool> {
+        let Some(file) = if_present(File::open(&paths.dump))? else { return Ok(false) };
+        Ok(memchr::memmem::find(&head(&file)?, OWN_VERSION_FACT.as_bytes()).is_some())
+    };
+    Ok(match is_dump_known(paths)? {
+        None => Provenance::Unknown,
+        Some(true) => Provenance::Noted,
+        Some(false) if is_own().at(&paths.dump)? => Provenance::Unnoted,
+        Some(false) => Provenance::Foreign,
+    })
+}
+
+/// `None` if there is no note.
+fn is_dump_known(paths: &Paths) -> io::Result<Option<bool>> {
     let (current, mut is_known) = (fingerprint_at(&paths.dump)?, None);
     for note in notes(paths) {
         if let Some(noted) = if_present(fs::read(&note)).at(&note)? {
@@ -54,5 +85,15 @@ fn fingerprint(file: &File) -> io::Result<String> {
     if let Some(offset) = size.checked_sub(8) {
         file.read_exact_at(&mut checksum, offset)?;
     }
-    Ok(format!("size {size} checksum {:016x}\n", u64::from_le_bytes(checksum)))
+    let checksum = match u64::from_le_bytes(checksum) {
+        // Redis writes none under `rdbchecksum no`.
+        0 => xxhash_rust::xxh3::xxh3_64(&head(file)?),
+        checksum => checksum,
+    };
+    Ok(format!("size {size} checksum {checksum:016x}\n"))
+}
+
+fn head(file: &File) -> io::Result<Vec<u8>> {
+    let mut head = vec![0; file.metadata()?.len().min(HEAD_SIZE) as usize];
+    file.read_exact_at(&mut head, 0).map(|()| head)
 }

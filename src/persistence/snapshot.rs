@@ -11,6 +11,8 @@ use crate::{
     rdb::{Checksum, Encoder, Version},
 };
 
+/// Marks a snapshot as Cinnabar's.
+pub(super) const OWN_VERSION_FACT: &str = "cinnabar-ver";
 /// How long the walk runs before clients get their turn.
 const SLICE: Duration = Duration::from_micros(500);
 /// The walk pauses while a sink has this much left to write.
@@ -75,7 +77,7 @@ impl Snapshot {
             ("redis-bits", usize::BITS.to_string()),
             ("ctime", (engine.clock.now_ms() / 1000).to_string()),
             ("used-mem", engine.keyspace.heap_size().to_string()),
-            ("cinnabar-ver", env!("CARGO_PKG_VERSION").into()),
+            (OWN_VERSION_FACT, env!("CARGO_PKG_VERSION").into()),
         ];
         let stream_db = ("repl-stream-db", engine.standing.stream_db.to_string());
         for (name, value) in facts.into_iter().chain(engine.is_replica().then_some(stream_db)) {

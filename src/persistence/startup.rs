@@ -11,6 +11,7 @@
 use std::{
     fs::{self, File},
     io,
+    os::unix::fs::MetadataExt,
     path::PathBuf,
     rc::Rc,
 };
@@ -21,7 +22,8 @@ use super::{
     load::{self, Loader},
     log::Log,
     manifest::{Manifest, Part},
-    provenance, replay,
+    provenance::{self, Provenance},
+    replay,
     rewrite::create_increment,
     task::Task,
 };
@@ -65,12 +67,17 @@ impl FoundLog {
         let Some(dump) = if_present(fs::metadata(&paths.dump)).at(&paths.dump)? else {
             return Ok(false);
         };
-        // Copying a directory scrambles its files' times, so they count only where no note does.
-        if let Some(is_known) = provenance::is_dump_known(paths)? {
-            return Ok(!is_known);
-        }
-        let is_older =
-            |path: &PathBuf| Ok(fs::metadata(path).at(path)?.modified()? <= dump.modified()?);
+        // Copying a directory scrambles its files' times, so they count only where nothing else does.
+        let dump_time = match provenance::of_dump(paths)? {
+            Provenance::Noted => return Ok(false),
+            Provenance::Unnoted => return Ok(true),
+            // A backup may keep its old date, but not the time at which it was put here.
+            Provenance::Foreign => (dump.ctime(), dump.ctime_nsec()),
+            Provenance::Unknown => (dump.mtime(), dump.mtime_nsec()),
+        };
+        let is_older = |path: &PathBuf| {
+            fs::metadata(path).at(path).map(|file| (file.mtime(), file.mtime_nsec()) <= dump_time)
+        };
         self.files
             .iter()
             .map(is_older)
@@ -203,9 +210,11 @@ fn digest(engine: &mut Engine, paths: &Paths) -> io::Result<Digest> {
         engine.keyspace.expire_some();
     }
     engine.keyspace.state.expiry_mode = mode;
-    // In the logs of old versions of Redis, deadlines may be off by a millisecond.
-    let is_own_log = provenance::is_dump_known(paths)?.is_some();
-    let detail = if is_own_log { Detail::Full } else { Detail::AsInRedis };
+    let detail = match provenance::of_dump(paths)? {
+        Provenance::Noted | Provenance::Unnoted => Detail::Full,
+        // Redis's own log and dump may differ in a deadline's last digit, or in a pending entry.
+        Provenance::Foreign | Provenance::Unknown => Detail::AsInRedis,
+    };
     let mut libraries = engine.scripts.library_sources();
     libraries.sort();
     Ok(Digest { keys: engine.keyspace.digest(detail), libraries })

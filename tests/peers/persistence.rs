@@ -97,6 +97,17 @@ fn data_goes_there_and_back_by_log() {
     }
 }
 
+#[test]
+fn a_log_that_redis_has_carried_on_wins_over_its_older_dump() {
+    let first = cinnabar_in(TempDir::new().unwrap(), "--appendonly yes");
+    first.client().expect("SET a 1", "+OK");
+    let redis = Process::redis_in(hand_over(first, "TERM"), "--appendonly yes");
+    redis.client().call_each(&["SET b 1", "SAVE"]);
+    // The times of files are coarse.
+    redis.client().call_each(&["DEBUG SLEEP 0.05", "SET c 1"]);
+    cinnabar_in(hand_over(redis, "KILL"), "--appendonly yes").client().expect("DBSIZE", ":3");
+}
+
 /// Before version 7, Redis kept a snapshot and the commands after it in one file.
 #[test]
 fn a_single_log_with_a_preamble_loads() {
