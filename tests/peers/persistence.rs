@@ -101,11 +101,14 @@ fn data_goes_there_and_back_by_log() {
 fn a_log_that_redis_has_carried_on_wins_over_its_older_dump() {
     let first = cinnabar_in(TempDir::new().unwrap(), "--appendonly yes");
     first.client().expect("SET a 1", "+OK");
-    let redis = Process::redis_in(hand_over(first, "TERM"), "--appendonly yes");
+    let mut redis = Process::redis_in(hand_over(first, "TERM"), "--appendonly yes");
     redis.client().call_each(&["SET b 1", "SAVE"]);
     // The times of files are coarse.
     redis.client().call_each(&["DEBUG SLEEP 0.05", "SET c 1"]);
-    cinnabar_in(hand_over(redis, "KILL"), "--appendonly yes").client().expect("DBSIZE", ":3");
+    // A copy of its dump would look like a backup that someone has put there.
+    redis.kill();
+    let directory = std::mem::replace(&mut redis.directory, TempDir::new().unwrap());
+    cinnabar_in(directory, "--appendonly yes").client().expect("DBSIZE", ":3");
 }
 
 /// Before version 7, Redis kept a snapshot and the commands after it in one file.
