@@ -55,7 +55,11 @@ fn linsert(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
             list.insert(position + offset, Element::new(text), limit);
             reply.integer(list.len());
         }
-        None => reply.integer(-1),
+        None => {
+            list.prepare_for(Element::new(text), limit);
+            list.count_changes(0);
+            reply.integer(-1);
+        }
     }
     Ok(())
 }
@@ -77,8 +81,11 @@ fn lrem(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
 fn lset(ctx: &mut Context, args: &mut Args, reply: &mut Reply) -> Result {
     let ([key, index, text], limit) = (args.words()?, limit(ctx));
     let mut list = ctx.write::<List>(key, Event::list("lset"))?.ok_or(Error::NO_SUCH_KEY)?;
-    let position =
-        position(index.integer()?, list.len()).ok_or(Error::new("ERR index out of range"))?;
+    let Some(position) = position(index.integer()?, list.len()) else {
+        list.prepare_for(Element::new(text), limit);
+        list.count_changes(0);
+        return Err(Error::new("ERR index out of range"));
+    };
     list.set(position, Element::new(text), limit);
     reply.ok();
     Ok(())

@@ -174,6 +174,12 @@ impl List {
         self.shrink(limit);
     }
 
+    /// Takes the form that adding `element` would give it. Redis does so even for an insertion
+    /// that then fails, and OBJECT ENCODING shows it.
+    pub fn prepare_for(&mut self, element: Element, limit: Limit) {
+        self.form_for(element, limit);
+    }
+
     /// Removes up to `count_max` copies of `unwanted`, starting at `end`. Returns how many.
     pub fn remove_equal(
         &mut self,
